@@ -1,0 +1,32 @@
+name: sandur
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gxx_linux-64=15
+  - sysroot_linux-64=2.28
+  - cmake
+  - ninja
+  - ccache
+  - mold
+  - clangxx=21
+  - clang-tools=21
+  - libarrow=25
+  - libarrow-compute=25
+  - libparquet=25
+  - libduckdb=1.5
+  - nlohmann_json
+  - croaring
+  - cli11
+  - libedit
+  - libsqlite
+  - libutf8proc
+  - re2
+  - zlib
+  - gtest
+  - gmock
+  - python=3.12
+  - pyarrow=25
+  - pytest
+  - ruff
+  - mypy

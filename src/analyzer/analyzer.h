@@ -1,0 +1,120 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/settings.h"
+#include "sandur/session.h"
+#include "table/row_source.h"
+#include "table/table.h"
+
+namespace sandur::sql {
+struct Assignment;
+struct Expr;
+struct Name;
+struct Query;
+}  // namespace sandur::sql
+
+namespace sandur::analyzer {
+
+struct Relation {
+  RowSourcePtr source;
+  // Any suffix of it may qualify a column: {"spark_catalog", "db", "t"}.
+  std::vector<std::string> qualifier{};
+};
+
+// What one statement's names and functions can see.
+struct Environment {
+  // Throws if there is no such relation. The same name always gives the same version.
+  std::function<Relation(const sql::Name&, const std::optional<AsOf>&)> find_relation{};
+  std::shared_ptr<const Settings> settings{};
+  Parameters parameters{};
+  // The statement's one reading of the clock.
+  int64_t now_micros = 0;
+  std::string current_catalog{};
+  std::string current_namespace{};
+};
+
+struct ScanBinding {
+  RowSourcePtr source;
+  ScanRequest request;
+};
+
+struct Plan;
+
+// A query with every name and type resolved. It holds nothing of the syntax tree.
+struct Query {
+  std::shared_ptr<const Plan> plan;
+  // Columns read straight from a source keep their comment and metadata.
+  std::vector<Field> output{};
+  // Each use of a source, with the columns and filter pushed down to it.
+  std::vector<ScanBinding> scans{};
+  // It only filters and projects scans[0], so it can be run on each split separately.
+  bool row_by_row = false;
+};
+
+Query AnalyzeQuery(const Environment& environment, const sql::Query& query);
+
+enum class AssignmentPolicy {
+  // ANSI store assignment; a string literal may also fill a date or timestamp.
+  kAnsi,
+  // Only conversions that can change no value.
+  kStrict,
+};
+
+// Where the rows of an INSERT go.
+struct InsertTarget {
+  // For messages.
+  std::string table;
+  std::vector<Field> fields;
+  AssignmentPolicy policy = AssignmentPolicy::kAnsi;
+  // The statement's column list, if it has one.
+  const std::vector<sql::Name>* columns = nullptr;
+  // Match the source's columns, and struct fields, by name instead of position.
+  bool by_name = false;
+  // PARTITION (p = 1): columns that take a constant instead of a source column.
+  const std::vector<sql::Assignment>* constants = nullptr;
+};
+
+// The output is exactly the target's fields. Omitted columns get their default or generated value,
+// else NULL. NOT NULL, lengths and constraints are checked later, on values.
+Query AnalyzeInsert(const Environment& environment, const sql::Query& source,
+                    const InsertTarget& target);
+Query AnalyzeInsert(const Environment& environment, const RowSourcePtr& source,
+                    const InsertTarget& target);
+
+// An UPDATE or, without assignments, a DELETE.
+struct RowChange {
+  // Its last two fields are hidden: the row's file, then its position in that file.
+  Relation target;
+  const sql::Expr* condition = nullptr;
+  const std::vector<sql::Assignment>* assignments = nullptr;
+  AssignmentPolicy policy = AssignmentPolicy::kAnsi;
+  // Given the top-level columns that change, says whether the output needs every column.
+  std::function<bool(const std::vector<size_t>&)> needs_whole_row{};
+};
+
+struct RowChangeQuery {
+  // One row for each row that matches: the new values of `output_columns`, then the position. If
+  // it is not row_by_row, the file follows, and rows are ordered by file and position. scans[0] is
+  // the target.
+  Query query;
+  // Indexes of top-level fields, ascending.
+  std::vector<size_t> changed_columns{};
+  std::vector<size_t> output_columns{};
+};
+
+RowChangeQuery AnalyzeRowChange(const Environment& environment, const RowChange& change);
+
+// The visible columns of the rows of `source` for which a stored condition, such as a CHECK
+// constraint, is not TRUE. Refuses subqueries, aggregates and functions that are not deterministic.
+Query AnalyzeViolations(const Environment& environment, const RowSourcePtr& source,
+                        const std::string& condition_sql);
+
+// The fields of `schema` that a stored expression reads: for `a.b`, only `b`.
+std::vector<FieldId> ReferencedFields(const Schema& schema, const std::string& expression_sql);
+
+}  // namespace sandur::analyzer

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "datafile/batch.h"
+#include "datafile/file_options.h"
+#include "io/context.h"
+
+namespace sandur::datafile {
+
+// What a new file holds and how it is encoded.
+struct FileLayout {
+  // Exactly the top-level fields to store. One that is not nullable is written as required.
+  std::vector<Field> fields;
+  FileConventions conventions{};
+  ParquetOptions options{};
+};
+
+// Writes one file with statistics and page indexes, holding at most a row group in memory.
+// Destroying it before Finish removes the file.
+class ParquetWriter {
+ public:
+  ParquetWriter(const Context& context, std::string location, FileLayout layout);
+  ParquetWriter(const ParquetWriter&) = delete;
+  ParquetWriter& operator=(const ParquetWriter&) = delete;
+  ~ParquetWriter();
+
+  // The batch has the layout's fields, in order.
+  void Write(const Batch& batch);
+  // About how large the file would be if it were finished now.
+  int64_t EstimatedBytes() const;
+  // On return the file is durable.
+  WrittenFile Finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sandur::datafile

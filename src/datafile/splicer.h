@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "datafile/parquet_reader.h"
+#include "datafile/parquet_writer.h"
+
+namespace sandur::datafile {
+
+// Changes to one row group. Rows count from its start, ascending, and none is in both lists.
+struct RowEdits {
+  std::vector<int64_t> deleted{};
+  std::vector<int64_t> updated{};
+  // The top-level fields that the updates set, and one row of values for each updated row.
+  std::vector<FieldId> columns{};
+  Batch values{};
+
+  bool empty() const { return deleted.empty() && updated.empty(); }
+};
+
+// Writes a copy of a file with edits applied. An update re-encodes only its columns in its row
+// group and a delete only its row group; other column chunks are copied as bytes, or re-encoded
+// where that is not safe. The copy holds no trace of a removed value, nor any column that the
+// layout lacks. Destroying it before Finish removes the copy.
+class Splicer {
+ public:
+  // `source_fields` are the layout's fields as `source` knows them: the same ids and types, perhaps
+  // under other stored names.
+  Splicer(const Context& context, ParquetReader source, std::vector<Field> source_fields,
+          std::string location, FileLayout layout);
+  Splicer(const Splicer&) = delete;
+  Splicer& operator=(const Splicer&) = delete;
+  ~Splicer();
+
+  // Call in ascending order of row group; those passed over keep their rows.
+  void Apply(size_t row_group, const RowEdits& edits);
+  // On return the file is durable. If no row is left there is no file.
+  std::optional<WrittenFile> Finish();
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sandur::datafile

@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "datafile/file_options.h"
+#include "table/data_file.h"
+#include "table/definition.h"
+
+namespace sandur {
+
+// What a table is at one version, apart from its files.
+struct TableState {
+  // "iceberg" or "delta", for display: code above the formats does not branch on it.
+  std::string format;
+  // Changes when a table is dropped and made again.
+  std::string id{};
+  std::string location{};
+  // The metadata file or log entry that makes this version.
+  std::string metadata_location{};
+  // The Delta version or Iceberg snapshot id, if there is one yet.
+  std::optional<int64_t> version{};
+  TableDefinition definition{};
+  // Every spec that a file may have, by id.
+  std::map<int32_t, PartitionSpec> specs{};
+  FileConventions conventions{};
+  // What Spark lists among the properties though it is not stored there: `format-version`,
+  // `current-snapshot-id`, `delta.minReaderVersion`, `delta.feature.*` and so on.
+  Properties derived_properties{};
+  // A scan may read this many bytes of neighbouring row groups as one split.
+  std::optional<int64_t> split_bytes{};
+
+  // For DESCRIBE DETAIL. Iceberg gives its format version as both versions.
+  std::optional<int64_t> created_ms{};
+  int64_t modified_ms = 0;
+  int min_reader_version = 0;
+  int min_writer_version = 0;
+  std::vector<std::string> features{};
+  std::vector<std::string> clustering_columns{};
+
+  // Set by staging when files of the previous version cannot be read under this definition. Field
+  // ids are then unchanged, and the commit must replace every file.
+  bool needs_rewrite = false;
+};
+
+// How rows are to be written at this version.
+struct WriteRules {
+  ParquetOptions parquet{};
+  int64_t target_file_bytes = int64_t{512} << 20;
+  // Rows may be added but not changed or removed.
+  bool append_only = false;
+  // Changed rows must be recorded in a change feed, which only adding or removing whole files does
+  // by itself.
+  bool records_changes = false;
+  // An empty string or binary in a partition column is stored as NULL.
+  bool empty_partition_is_null = false;
+  // A NULL struct violates NOT NULL on its children.
+  bool null_struct_violates_children = false;
+};
+
+enum class StageMode {
+  // Fields keep their identity by id; ids that this version lacks are new fields.
+  kAlter,
+  // A new table in the old one's place and history. The commit must remove every file.
+  kReplace,
+};
+
+enum class Reach {
+  // Data, deletes and metadata needed to read this version.
+  kThisVersion,
+  // Every file that any retained version reaches, with all metadata.
+  kAllVersions,
+};
+
+class Snapshot;
+using SnapshotPtr = std::shared_ptr<const Snapshot>;
+
+// One immutable version of a table. Safe to share between threads.
+class Snapshot {
+ public:
+  virtual ~Snapshot() = default;
+
+  virtual const TableState& state() const = 0;
+  const TableDefinition& definition() const { return state().definition; }
+  const Schema& schema() const { return state().definition.schema; }
+
+  // The live files for which MatchFile is not kNone, with the deletes that apply to them, oldest
+  // first where the format tells.
+  virtual std::vector<DataFile> PlanFiles(const Predicate& filter) const = 0;
+  virtual std::vector<std::string> ReachableFiles(Reach reach) const = 0;
+
+  // Throws, naming the reason, if rows cannot be written correctly to this table.
+  virtual WriteRules Rules() const = 0;
+  // A fresh location for a data file of the current spec, or of `spec_id`.
+  virtual std::string NewDataPath(const Partition& partition, int32_t spec_id) const = 0;
+
+  // An uncommitted successor with the wanted definition, in the form the format can store: new
+  // fields may be renumbered and given physical names, and the protocol raised. Throws if the
+  // format does not allow the change. Writes nothing. Rows can be written against the result.
+  virtual SnapshotPtr Stage(TableDefinition wanted, StageMode mode) const = 0;
+};
+
+}  // namespace sandur

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "datafile/file_options.h"
+#include "sandur/error.h"
 #include "table/data_file.h"
 #include "table/definition.h"
 
@@ -97,6 +98,10 @@ class Snapshot {
   virtual WriteRules Rules() const = 0;
   // A fresh location for a data file of the current spec, or of `spec_id`.
   virtual std::string NewDataPath(const Partition& partition, int32_t spec_id) const = 0;
+  // The same for a file of the change feed, if the rules say that changes are recorded.
+  virtual std::string NewChangePath(const Partition& /*partition*/) const {
+    throw Error(errc::kInternalError, "this table has no change feed");
+  }
 
   // An uncommitted successor with the wanted definition, in the form the format can store: new
   // fields may be renumbered and given physical names, and the protocol raised. Throws if the

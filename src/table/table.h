@@ -26,6 +26,9 @@ struct Change {
   std::vector<DataFile> added{};
   // As PlanFiles gave them. Their deletes leave with them.
   std::vector<DataFile> removed{};
+  // For a table that records changes: every changed row, in files from NewChangePath. They hold the
+  // columns of a data file and `_change_type`.
+  std::vector<DataFile> change_files{};
 
   // For the history. `description` is Delta's name for an ALTER, such as "ADD COLUMNS".
   std::string description{};

@@ -61,6 +61,9 @@ struct WriteRules {
   bool empty_partition_is_null = false;
   // A NULL struct violates NOT NULL on its children.
   bool null_struct_violates_children = false;
+  // A row that is moved to another file must take its row id along. Adding or removing whole files
+  // needs nothing.
+  bool preserves_row_ids = false;
 };
 
 enum class StageMode {

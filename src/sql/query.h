@@ -1,0 +1,115 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <variant>
+#include <vector>
+
+#include "sql/expression.h"
+
+// The syntax tree of queries.
+namespace sandur::sql {
+
+struct TableRef;
+using TableRefPtr = std::shared_ptr<const TableRef>;
+
+// `t` or `t(a, b)`.
+struct TableAlias {
+  Identifier name;
+  std::vector<Identifier> columns{};
+};
+
+struct TimeTravel {
+  enum class Kind { kVersion, kTimestamp };
+  Kind kind = Kind::kVersion;
+  // For kVersion, an integer or string literal.
+  ExprPtr value;
+};
+
+// A table, a path such as delta.`/dir`, or a common table expression.
+struct NamedTable {
+  Name name;
+  std::optional<TimeTravel> as_of{};
+};
+
+// A subquery or VALUES in FROM.
+struct DerivedTable {
+  QueryPtr query;
+  bool lateral = false;
+};
+
+struct TableFunction {
+  Name name;
+  std::vector<ExprPtr> arguments{};
+};
+
+enum class JoinKind { kInner, kCross, kLeft, kRight, kFull, kSemi, kAnti };
+
+// A comma in FROM is kCross. At most one of `natural`, `condition` and `using_columns` is set.
+struct Join {
+  JoinKind kind = JoinKind::kInner;
+  TableRefPtr left;
+  TableRefPtr right;
+  bool natural = false;
+  ExprPtr condition{};
+  std::vector<Identifier> using_columns{};
+};
+
+struct TableRef {
+  std::variant<NamedTable, DerivedTable, TableFunction, Join> node;
+  std::optional<TableAlias> alias{};
+  Span span{};
+};
+
+// `TABLE t` arrives as SELECT * FROM t, and `VALUES ... AS t(a)` as SELECT * FROM (VALUES ...)
+// t(a).
+struct Select {
+  bool distinct = false;
+  std::vector<NamedExpr> items{};
+  // Every clause is optional.
+  TableRefPtr from{};
+  ExprPtr where{};
+  std::vector<ExprPtr> group_by{};
+  bool group_by_all = false;
+  ExprPtr having{};
+};
+
+struct ValuesRow {
+  std::vector<ExprPtr> values;
+  Span span{};
+};
+
+// One or more rows, which may differ in length.
+struct Values {
+  std::vector<ValuesRow> rows;
+};
+
+enum class SetOp { kUnion, kIntersect, kExcept };
+
+// Two or more inputs, combined from left to right.
+struct SetOperation {
+  SetOp op = SetOp::kUnion;
+  bool all = false;
+  std::vector<QueryPtr> inputs{};
+};
+
+struct CommonTable {
+  TableAlias alias;
+  QueryPtr query;
+};
+
+struct Query {
+  std::vector<CommonTable> with{};
+  // A QueryPtr is a query in parentheses.
+  std::variant<Select, Values, SetOperation, QueryPtr> body{};
+  std::vector<SortItem> order_by{};
+  // `order_by` then holds one item, whose direction applies to every column and whose value is the
+  // ColumnRef `ALL`.
+  bool order_by_all = false;
+  // Both optional.
+  ExprPtr limit{};
+  ExprPtr offset{};
+  Span span{};
+};
+
+}  // namespace sandur::sql

@@ -37,7 +37,7 @@ struct Predicate {
   Type type{};
   // Of the field's type and never NULL. Sorted for kIn and kNotIn; otherwise at most one.
   std::vector<Value> values{};
-  std::vector<Predicate> children{};
+  std::vector<Predicate> children;
 
   static Predicate Constant(bool matches);
   static Predicate Opaque();

@@ -62,7 +62,7 @@ struct Type {
   int length = 0;
   Declared declared = Declared::kNone;
   // A struct's fields; an array's `element`; a map's `key` and `value`.
-  std::vector<Field> children{};
+  std::vector<Field> children;
 
   static Type Of(TypeKind kind);
   static Type Decimal(int precision, int scale);

@@ -14,7 +14,7 @@ namespace sandur {
 struct MappedName {
   std::optional<FieldId> id{};
   std::vector<std::string> names{};
-  std::vector<MappedName> children{};
+  std::vector<MappedName> children;
 };
 
 // How a table's fields are found in, and written to, its Parquet files. Array elements and map keys

@@ -1,0 +1,22 @@
+#include "io/context.h"
+
+#include <chrono>
+
+namespace sandur {
+
+Context Context::Local(Properties settings, bool read_only) {
+  auto parsed = std::make_shared<const Settings>(std::move(settings));
+  return {.storage = LocalStorage(read_only),
+          .settings = parsed,
+          .workers = std::make_shared<Workers>(parsed->threads()),
+          .cancellation = std::make_shared<Cancellation>(),
+          .now_ms =
+              [] {
+                const auto now = std::chrono::system_clock::now().time_since_epoch();
+                return std::chrono::duration_cast<std::chrono::milliseconds>(now).count();
+              },
+          .notice = [](const std::string&) {},
+          .read_only = read_only};
+}
+
+}  // namespace sandur

@@ -1,0 +1,253 @@
+#include "table/file_source.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
+#include "core/value_text.h"
+#include "datafile/arrow_bridge.h"
+#include "sandur/error.h"
+#include "table/files/file_set.h"
+#include "table/files/listing.h"
+#include "table/files/type_guess.h"
+
+namespace sandur {
+namespace {
+
+using files::Piece;
+
+struct FileFormat {
+  std::string_view name;
+  std::unique_ptr<files::FileSet> (*open)(const Context&, files::FileSetSpec);
+  std::string_view options;
+};
+
+constexpr std::array kFormats = {
+    FileFormat{"parquet", files::OpenParquetFiles, "mergeSchema"},
+    FileFormat{"csv", files::OpenCsvFiles,
+               "header sep delimiter quote escape comment nullValue inferSchema multiLine encoding "
+               "charset mode skipRows decimalSeparator"},
+    FileFormat{"json", files::OpenJsonFiles, "multiLine encoding charset mode"},
+};
+
+const FileFormat* FindFormat(const std::string& name) {
+  const auto* format = std::ranges::find(kFormats, name, &FileFormat::name);
+  return format == kFormats.end() ? nullptr : format;
+}
+
+// The options, each under its main name.
+Properties CheckOptions(const FileFormat& format, const Properties& given) {
+  const std::vector<std::string> known = Split(format.options, ' ');
+  Properties options;
+  for (const auto& [key, value] : given) {
+    if (std::ranges::none_of(known,
+                             [&](const std::string& name) { return ToLower(name) == key; })) {
+      throw Error(errc::kInvalidProperty,
+                  Format("{} has no option {}", format.name, QuoteName(key)))
+          .Suggest(ClosestNames(key, known))
+          .Hint(Format("Its options are {}.", Join(known, ", ")));
+    }
+    if (key == "mode" && ToUpper(value) != "FAILFAST") {
+      throw Error(errc::kInvalidProperty, "the only mode is FAILFAST: a bad record is an error");
+    }
+    options[key] = value;
+  }
+  for (const auto& [alias, name] :
+       {std::pair{"delimiter", "sep"}, std::pair{"charset", "encoding"}}) {
+    if (options.contains(alias)) options.emplace(name, options[alias]);
+  }
+  return options;
+}
+
+// The values of one file's partition columns.
+using Constants = std::map<FieldId, Value>;
+
+// `filter` with its tests of constant columns decided.
+Predicate Decide(const Predicate& filter, const Constants& constants) {
+  if (filter.op == Predicate::Op::kAnd || filter.op == Predicate::Op::kOr) {
+    std::vector<Predicate> children;
+    children.reserve(filter.children.size());
+    for (const Predicate& child : filter.children) children.push_back(Decide(child, constants));
+    return filter.op == Predicate::Op::kAnd ? Predicate::And(std::move(children))
+                                            : Predicate::Or(std::move(children));
+  }
+  const auto constant = constants.find(filter.field);
+  if (constant == constants.end()) return filter;
+  const Match match = MatchStats(filter, ColumnStats::Constant(constant->second));
+  return match == Match::kSome ? Predicate::Opaque() : Predicate::Constant(match == Match::kAll);
+}
+
+struct Dataset {
+  Schema schema;
+  std::unique_ptr<files::FileSet> files;
+  // For each file.
+  std::vector<Constants> constants;
+
+  std::vector<Piece> Pieces(const Predicate& filter) const {
+    std::vector<Piece> pieces;
+    for (size_t file = 0; file < constants.size(); ++file) {
+      const Predicate rest = Decide(filter, constants[file]);
+      if (rest.op == Predicate::Op::kFalse) continue;
+      for (const Piece& piece : files->Pieces(file, schema, rest)) {
+        if (piece.match != Match::kNone) pieces.push_back(piece);
+      }
+    }
+    return pieces;
+  }
+};
+
+std::optional<int64_t> TotalRows(const std::vector<Piece>& pieces) {
+  int64_t total = 0;
+  for (const Piece& piece : pieces) {
+    if (!piece.row_count) return {};
+    total += *piece.row_count;
+  }
+  return total;
+}
+
+// A piece's rows, with the partition columns filled in.
+class PieceReader final : public BatchReader {
+ public:
+  PieceReader(std::shared_ptr<const Dataset> dataset, const Piece& piece, std::vector<Field> fields)
+      : dataset_(std::move(dataset)),
+        constants_(dataset_->constants[piece.file]),
+        fields_(std::move(fields)) {
+    std::vector<Field> stored = fields_;
+    std::erase_if(stored, [&](const Field& field) { return constants_.contains(field.id); });
+    stored_ = dataset_->files->Read(piece, stored);
+  }
+
+  Batch Next() override {
+    Batch batch = stored_->Next();
+    if (!batch || constants_.empty()) return batch;
+    arrow::ArrayVector columns;
+    int next = 0;
+    for (const Field& field : fields_) {
+      columns.push_back(constants_.contains(field.id)
+                            ? Repeat(constants_.at(field.id), field.type, batch->num_rows())
+                            : batch->column(next++));
+    }
+    return arrow::RecordBatch::Make(ToArrow(fields_), batch->num_rows(), std::move(columns));
+  }
+
+ private:
+  std::shared_ptr<const Dataset> dataset_;
+  const Constants& constants_;
+  std::vector<Field> fields_;
+  std::unique_ptr<BatchReader> stored_;
+};
+
+class FileScan final : public Scan {
+ public:
+  FileScan(std::shared_ptr<const Dataset> dataset, const ScanRequest& request)
+      : dataset_(std::move(dataset)), pieces_(dataset_->Pieces(request.filter)) {
+    for (const size_t column : request.columns) fields_.push_back(dataset_->schema.fields[column]);
+  }
+
+  size_t split_count() const override { return pieces_.size(); }
+  std::optional<int64_t> EstimatedRows() const override { return TotalRows(pieces_); }
+  std::unique_ptr<BatchReader> Open(size_t split) const override {
+    return std::make_unique<PieceReader>(dataset_, pieces_[split], fields_);
+  }
+
+ private:
+  std::shared_ptr<const Dataset> dataset_;
+  std::vector<Piece> pieces_;
+  std::vector<Field> fields_;
+};
+
+class FileSource final : public RowSource {
+ public:
+  explicit FileSource(Dataset dataset) : dataset_(std::make_shared<Dataset>(std::move(dataset))) {}
+
+  const Schema& schema() const override { return dataset_->schema; }
+
+  std::optional<int64_t> CountRows(const Predicate& filter) const override {
+    const std::vector<Piece> pieces = dataset_->Pieces(filter);
+    const bool proven =
+        std::ranges::all_of(pieces, [](const Piece& piece) { return piece.match == Match::kAll; });
+    return proven ? TotalRows(pieces) : std::nullopt;
+  }
+
+  ScanPtr Plan(const ScanRequest& request) const override {
+    return std::make_shared<FileScan>(dataset_, request);
+  }
+
+ private:
+  std::shared_ptr<const Dataset> dataset_;
+};
+
+// The declared columns, or else those of the files; then any other partition columns.
+Schema SchemaOf(std::vector<Field> fields, const files::Listing& listing) {
+  for (size_t i = 0; i < listing.partition_names.size(); ++i) {
+    if (IndexOfName(fields, listing.partition_names[i])) continue;
+    files::TypeGuess guess;
+    for (const files::ListedFile& file : listing.files) guess.Add(file.partition_values[i]);
+    fields.push_back({.name = listing.partition_names[i], .type = guess.Result()});
+  }
+  CheckUniqueNames(fields);
+  // Nothing holds loose files to NOT NULL. A map's key is the one field that cannot be NULL.
+  EditFields(fields, [](Field& field) {
+    for (Field& child : field.type.children) child.nullable = true;
+    if (field.type.kind == TypeKind::kMap) field.type.children[0].nullable = false;
+  });
+  for (Field& field : fields) field.nullable = true;
+  return Schema::Numbered(std::move(fields));
+}
+
+Constants ConstantsOf(const files::ListedFile& file, const std::vector<std::string>& names,
+                      const Schema& schema, const TimeZone& zone) {
+  Constants constants;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const Field& field = schema.Resolve({names[i]});
+    const std::string& text = file.partition_values[i];
+    const bool readable = IsValidUtf8(text) && !field.type.IsNested();
+    std::optional<Value> value = readable ? ParseValue(text, field.type, zone) : std::nullopt;
+    if (!value && !text.empty()) {
+      throw Error(errc::kInvalidPartitioning,
+                  Format("{} lies in the partition {} = {}, which is not a valid {}", file.path,
+                         QuoteName(field.name), QuoteString(text), ToString(field.type)));
+    }
+    constants[field.id] = value && !text.empty() ? std::move(*value) : Value();
+  }
+  return constants;
+}
+
+}  // namespace
+
+bool IsFileFormat(const std::string& format) { return FindFormat(format) != nullptr; }
+
+RowSourcePtr OpenFileSource(const Context& context, const FileSourceSpec& spec) {
+  const FileFormat* format = FindFormat(spec.format);
+  if (format == nullptr) {
+    throw Error(errc::kUnsupportedFeature, Format("cannot read {} files", QuoteName(spec.format)));
+  }
+  files::FileSetSpec contents{.fields = spec.fields,
+                              .options = CheckOptions(*format, spec.options)};
+  const files::Listing listing = files::ListFiles(*context.storage, spec.location);
+  for (const files::ListedFile& file : listing.files) contents.paths.push_back(file.path);
+  for (const std::string& name : listing.partition_names) {
+    if (!contents.fields) break;
+    std::erase_if(*contents.fields,
+                  [&](const Field& field) { return EqualsIgnoreCase(field.name, name); });
+  }
+
+  Dataset dataset{.files = format->open(context, std::move(contents))};
+  if (!spec.fields && dataset.files->fields().empty()) {
+    throw Error(errc::kMalformedRecord,
+                Format("found no columns in {}: it is empty", spec.location))
+        .Hint(Format(
+            "To read it as no rows, declare them: CREATE TABLE t (...) USING {} LOCATION {}.",
+            spec.format, QuoteString(spec.location)));
+  }
+  dataset.schema = SchemaOf(spec.fields.value_or(dataset.files->fields()), listing);
+  for (const files::ListedFile& file : listing.files) {
+    dataset.constants.push_back(
+        ConstantsOf(file, listing.partition_names, dataset.schema, context.settings->time_zone()));
+  }
+  return std::make_shared<FileSource>(std::move(dataset));
+}
+
+}  // namespace sandur

@@ -1,0 +1,269 @@
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "core/value_text.h"
+#include "datafile/arrow_bridge.h"
+#include "table/files/csv_layout.h"
+#include "table/files/file_set.h"
+#include "table/files/type_guess.h"
+
+namespace sandur::files {
+namespace {
+
+// As in Spark: `_c2` for a column without a name, and a repeated name gets its position.
+std::vector<Field> TextColumns(const CsvLayout& layout) {
+  std::vector<std::string> names = layout.header.value_or(std::vector<std::string>(layout.width));
+  std::map<std::string, int> uses;
+  for (const std::string& name : names) ++uses[FoldCase(name)];
+  std::vector<Field> fields;
+  for (std::string& name : names) {
+    if (name.empty() || uses[FoldCase(name)] > 1) {
+      name = Format("{}{}", name.empty() ? "_c" : name, fields.size());
+    }
+    fields.push_back({.name = name, .type = Type::Of(TypeKind::kString)});
+  }
+  return fields;
+}
+
+std::map<std::string, size_t> PositionsByName(const std::vector<Field>& fields) {
+  std::map<std::string, size_t> positions;
+  for (size_t i = 0; i < fields.size(); ++i) positions[FoldCase(fields[i].name)] = i;
+  return positions;
+}
+
+struct CsvFile {
+  std::string path;
+  CsvLayout layout;
+  // The cell that holds each column, by folded name.
+  std::map<std::string, size_t> cells{};
+};
+
+// One file's rows, each checked for width.
+class Rows {
+ public:
+  Rows(const Context& context, const CsvFile& file, const Properties& options)
+      : file_(file),
+        records_(context, file.path, options, file.layout.dialect),
+        null_text_(GetText(options, "nullvalue").value_or("")),
+        decimal_comma_(GetText(options, "decimalseparator") == ",") {
+    records_.SkipTo(file.layout.width == 0 ? INT64_MAX : file.layout.first_line);
+    if (file.layout.header) records_.Next(record_);
+  }
+
+  bool Next() {
+    if (!records_.Next(record_)) return false;
+    if (record_.size() == file_.layout.width) return true;
+    throw Fault(Format("{} values, where line {} has {}", record_.size(), file_.layout.first_line,
+                       file_.layout.width))
+        .Hint("Quote values that hold the separator, and remove notes and totals. " +
+              OptionHint("If the separator or the first line is wrong", "sep ';', skipRows '1'"));
+  }
+
+  const CsvRecord& record() const { return record_; }
+  Error Fault(std::string_view cause) const { return Malformed(file_.path, record_.line(), cause); }
+  bool IsNull(size_t cell) const {
+    return !record_.quoted(cell) && (record_[cell].empty() || record_[cell] == null_text_);
+  }
+
+  // The cell with any decimal comma as a point. A point then makes it no number.
+  std::string_view Number(size_t cell) {
+    if (!decimal_comma_ ||
+        record_[cell].find_first_not_of("0123456789.,-+eE ") != std::string::npos) {
+      return record_[cell];
+    }
+    number_ = record_[cell];
+    for (char& c : number_) {
+      if (c == ',' || c == '.') c = c == ',' ? '.' : ',';
+    }
+    return number_;
+  }
+
+ private:
+  const CsvFile& file_;
+  CsvRecords records_;
+  CsvRecord record_;
+  std::string null_text_;
+  bool decimal_comma_;
+  std::string number_;
+};
+
+class CsvReader final : public BatchReader {
+ public:
+  CsvReader(const Context& context, const CsvFile& file, const Properties& options,
+            std::vector<Field> fields)
+      : rows_(context, file, options),
+        fields_(std::move(fields)),
+        zone_(context.settings->time_zone()) {
+    for (const Field& field : fields_) {
+      if (file.layout.width > 0) cells_.push_back(file.cells.at(FoldCase(field.name)));
+    }
+  }
+
+  Batch Next() override {
+    std::vector<std::vector<Value>> columns(fields_.size());
+    size_t count = 0;
+    for (size_t bytes = 0; count < kTextBatchRows && bytes < kTextBatchBytes && rows_.Next();
+         ++count) {
+      for (size_t i = 0; i < fields_.size(); ++i)
+        columns[i].push_back(Convert(cells_[i], fields_[i]));
+      bytes += rows_.record().bytes();
+    }
+    if (count == 0) return nullptr;
+    arrow::ArrayVector arrays;
+    for (size_t i = 0; i < fields_.size(); ++i)
+      arrays.push_back(ArrayOf(columns[i], fields_[i].type));
+    return arrow::RecordBatch::Make(ToArrow(fields_), static_cast<int64_t>(count),
+                                    std::move(arrays));
+  }
+
+ private:
+  Value Convert(size_t cell, const Field& field) {
+    if (rows_.IsNull(cell)) return {};
+    const std::string_view text = rows_.record()[cell];
+    if (field.type.kind == TypeKind::kString) return std::string(text);
+    if (Trim(text).empty()) return {};
+    std::optional<Value> value =
+        ParseValue(field.type.IsNumeric() ? rows_.Number(cell) : text, field.type, zone_);
+    if (value) return std::move(*value);
+    throw rows_
+        .Fault(Format("{} is not a valid {} for column {}", Excerpt(text), ToString(field.type),
+                      QuoteName(field.name)))
+        .Hint(
+            "Declare the column as STRING and convert it in SQL, or set the option that explains "
+            "the value: `header`, `nullValue` or `decimalSeparator`.");
+  }
+
+  Rows rows_;
+  std::vector<Field> fields_;
+  std::vector<size_t> cells_;
+  TimeZone zone_;
+};
+
+// `1.234` is a thousand or so in much of the world that separates with `;`.
+bool CouldBeGrouped(std::string_view number) {
+  number = Trim(number);
+  if (number.starts_with('-')) number.remove_prefix(1);
+  const size_t point = number.find('.');
+  return point >= 1 && point <= 3 && number.size() == point + 4 && number[0] != '0';
+}
+
+// What one column's values say of its type.
+struct ColumnGuess {
+  TypeGuess type;
+  std::optional<Error> doubt;
+  bool has_plain_point = false;
+
+  void Weigh(const Rows& rows, size_t cell) {
+    const std::string_view text = rows.record()[cell];
+    if (has_plain_point || !text.contains('.')) return;
+    has_plain_point = !CouldBeGrouped(text);
+    if (has_plain_point || doubt) return;
+    doubt = rows.Fault(Format("the point in {} could mark decimals or thousands", Excerpt(text)))
+                .Hint(OptionHint("If it marks decimals", "decimalSeparator '.'") +
+                      " With ',' such a column is read as text.");
+  }
+};
+
+class CsvFiles final : public FileSet {
+ public:
+  CsvFiles(Context context, FileSetSpec spec)
+      : context_(std::move(context)), options_(std::move(spec.options)) {
+    CheckRequest(spec.fields);
+    if (spec.fields) fields_ = *spec.fields;
+    Properties options = options_;
+    for (std::string& path : spec.paths) {
+      CsvLayout layout = DetectCsvLayout(context_, path, options, spec.fields);
+      CsvFile& file = files_.emplace_back(std::move(path), std::move(layout));
+      if (file.layout.width == 0) continue;
+      if (fields_.empty()) fields_ = TextColumns(file.layout);
+      // A later file may be too short to show that it has the same header.
+      if (file.layout.header) options.emplace("header", "true");
+      file.cells = MatchCells(file, spec.fields && options_.contains("header"));
+    }
+    if (!spec.fields && GetFlag(options_, "inferschema").value_or(true)) DetectTypes();
+  }
+
+  const std::vector<Field>& fields() const override { return fields_; }
+
+  std::unique_ptr<BatchReader> Read(const Piece& piece,
+                                    const std::vector<Field>& fields) const override {
+    return std::make_unique<CsvReader>(context_, files_[piece.file], options_, fields);
+  }
+
+ private:
+  void CheckRequest(const std::optional<std::vector<Field>>& declared) const {
+    const std::string point = GetText(options_, "decimalseparator").value_or(".");
+    if (point != "." && point != ",") {
+      throw Error(errc::kInvalidProperty, "the option decimalSeparator must be '.' or ','");
+    }
+    for (const Field& field : declared.value_or(std::vector<Field>())) {
+      if (!field.type.IsNested()) continue;
+      throw Error(errc::kUnsupportedDatatype, Format("CSV cannot hold {}, which is {}",
+                                                     QuoteName(field.name), ToString(field.type)));
+    }
+  }
+
+  // By name if the header has every column. Declared columns may instead rename a header.
+  std::map<std::string, size_t> MatchCells(const CsvFile& file, bool may_rename) const {
+    const std::vector<Field> found = TextColumns(file.layout);
+    std::map<std::string, size_t> named = PositionsByName(found);
+    std::map<std::string, size_t> in_order = PositionsByName(fields_);
+    const auto in_header = [&](const auto& column) { return named.contains(column.first); };
+    const auto moved = [&](const auto& column) {
+      return in_header(column) && named[column.first] != column.second;
+    };
+    const bool same_width = found.size() == fields_.size();
+    if ((same_width || may_rename) && std::ranges::all_of(in_order, in_header)) return named;
+    if (same_width &&
+        (!file.layout.header || (may_rename && std::ranges::none_of(in_order, moved)))) {
+      return in_order;
+    }
+    throw Malformed(file.path, file.layout.first_line,
+                    Format("found the columns ({}), but expected ({})", Join(NamesOf(found), ", "),
+                           Join(NamesOf(fields_), ", ")))
+        .Hint("Declare the columns that the file has, and read files that differ separately.");
+  }
+
+  void DetectTypes() {
+    std::vector<ColumnGuess> guesses(fields_.size());
+    for (const CsvFile& file : files_) {
+      if (file.layout.width > 0) Observe(file, guesses);
+    }
+    for (size_t i = 0; i < fields_.size(); ++i) {
+      const ColumnGuess& guess = guesses[i];
+      fields_[i].type = guess.type.Result();
+      if (guess.doubt && !guess.has_plain_point && fields_[i].type.IsNumeric())
+        throw Error(*guess.doubt);
+    }
+  }
+
+  void Observe(const CsvFile& file, std::vector<ColumnGuess>& guesses) const {
+    std::vector<size_t> cells;
+    cells.reserve(fields_.size());
+    for (const Field& field : fields_) cells.push_back(file.cells.at(FoldCase(field.name)));
+    const bool doubt_points =
+        file.layout.dialect.separator == ';' && !options_.contains("decimalseparator");
+    for (Rows rows(context_, file, options_); rows.Next();) {
+      for (size_t i = 0; i < cells.size(); ++i) {
+        if (rows.IsNull(cells[i])) continue;
+        guesses[i].type.Add(rows.Number(cells[i]));
+        if (doubt_points) guesses[i].Weigh(rows, cells[i]);
+      }
+    }
+  }
+
+  Context context_;
+  Properties options_;
+  std::vector<CsvFile> files_;
+  std::vector<Field> fields_;
+};
+
+}  // namespace
+
+std::unique_ptr<FileSet> OpenCsvFiles(const Context& context, FileSetSpec spec) {
+  return std::make_unique<CsvFiles>(context, std::move(spec));
+}
+
+}  // namespace sandur::files

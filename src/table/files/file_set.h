@@ -1,0 +1,50 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/predicate.h"
+#include "core/schema.h"
+#include "datafile/batch.h"
+#include "io/context.h"
+
+namespace sandur::files {
+
+// A part of a file that can be read by itself.
+struct Piece {
+  size_t file = 0;
+  size_t index = 0;
+  std::optional<int64_t> row_count{};
+  Match match = Match::kSome;
+};
+
+// Files of one format, seen through one list of columns. Safe to share between threads.
+class FileSet {
+ public:
+  virtual ~FileSet() = default;
+
+  // The declared columns, or else those found in the files.
+  virtual const std::vector<Field>& fields() const = 0;
+  virtual std::vector<Piece> Pieces(size_t file, const Schema& /*schema*/,
+                                    const Predicate& /*filter*/) const {
+    return {{.file = file}};
+  }
+  // `fields` are some of fields(), by name. The reader must not outlive this object.
+  virtual std::unique_ptr<BatchReader> Read(const Piece& piece,
+                                            const std::vector<Field>& fields) const = 0;
+};
+
+struct FileSetSpec {
+  std::vector<std::string> paths;
+  std::optional<std::vector<Field>> fields;
+  // With lower-case keys, all of them known to the format.
+  Properties options;
+};
+
+std::unique_ptr<FileSet> OpenParquetFiles(const Context& context, FileSetSpec spec);
+std::unique_ptr<FileSet> OpenCsvFiles(const Context& context, FileSetSpec spec);
+std::unique_ptr<FileSet> OpenJsonFiles(const Context& context, FileSetSpec spec);
+
+}  // namespace sandur::files

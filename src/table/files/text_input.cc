@@ -1,0 +1,220 @@
+#include "table/files/text_input.h"
+
+#include <arrow/util/compression.h>
+#include <utf8proc.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
+#include "datafile/arrow_bridge.h"
+
+namespace sandur::files {
+namespace {
+
+using std::string_view_literals::operator""sv;
+
+constexpr int64_t kBlockBytes = int64_t{256} * 1024;
+// Never part of UTF-8, so CheckText reports it with its line.
+constexpr char kUndecodable = '\xFF';
+
+void AppendCodePoint(std::string& text, int32_t code_point) {
+  std::array<utf8proc_uint8_t, 4> bytes{};
+  text.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code_point, bytes.data()));
+}
+
+// Windows-1252 differs from Latin-1 only from 0x80 to 0x9F.
+int32_t FromWindows1252(unsigned char byte) {
+  constexpr std::u16string_view kHigh = u"€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8DŽ\x8F\x90‘’“”•–—˜™š›œ\x9DžŸ";
+  static_assert(kHigh.size() == 0x20);
+  return byte >= 0x80 && byte < 0xA0 ? kHigh[byte - 0x80] : byte;
+}
+
+arrow::Compression::type CompressionOf(std::string_view start) {
+  if (start.starts_with("\x1F\x8B")) return arrow::Compression::GZIP;
+  if (start.starts_with("\x28\xB5\x2F\xFD")) return arrow::Compression::ZSTD;
+  if (start.starts_with("BZh") && start.ends_with("1AY&SY")) return arrow::Compression::BZ2;
+  return arrow::Compression::UNCOMPRESSED;
+}
+
+void RefuseBinary(const std::string& path, std::string_view start) {
+  if (start.starts_with("PAR1\x15")) {
+    throw Error(errc::kCorruptFile, Format("{} is a Parquet file, not text", path))
+        .Hint(Format("Read it as parquet.{}.", QuoteName(path)));
+  }
+  if (start.starts_with("PK\x03\x04") || start.starts_with("\xD0\xCF\x11\xE0")) {
+    throw Error(errc::kCorruptFile, Format("{} is a workbook or a ZIP archive, not text", path))
+        .Hint("Save the sheet as CSV, or unpack the archive.");
+  }
+}
+
+}  // namespace
+
+Error Malformed(const std::string& path, int64_t line, std::string_view cause) {
+  return {errc::kMalformedRecord, Format("{}, line {}: {}", path, line, cause)};
+}
+
+std::string OptionHint(std::string_view condition, std::string_view option) {
+  return Format("{}, add OPTIONS ({}) to a CREATE TABLE ... USING statement for these files.",
+                condition, option);
+}
+
+std::string Excerpt(std::string_view text) {
+  const std::string_view start = FirstCodePoints(text, 60);
+  return QuoteString(start) + (start.size() < text.size() ? "..." : "");
+}
+
+// The file's bytes, decompressed if its first ones say so.
+class TextInput::Bytes {
+ public:
+  Bytes(const Context& context, const std::string& path)
+      : cancellation_(context.cancellation), file_(context.storage->Open(path)) {
+    const auto type = CompressionOf(file_->Read(0, std::min<int64_t>(10, file_->size())));
+    if (type == arrow::Compression::UNCOMPRESSED) return;
+    codec_ = Unwrap(arrow::util::Codec::Create(type));
+    decompressor_ = Unwrap(codec_->MakeDecompressor());
+  }
+
+  // Empty at the end.
+  std::string Next() {
+    cancellation_->Check();
+    return decompressor_ ? Decompress() : ReadBlock();
+  }
+
+ private:
+  std::string ReadBlock() {
+    const int64_t length = std::min(kBlockBytes, file_->size() - offset_);
+    offset_ += length;
+    return file_->Read(offset_ - length, length);
+  }
+
+  std::string Decompress() {
+    std::string output(kBlockBytes, '\0');
+    while (true) {
+      if (input_.empty()) input_ = ReadBlock();
+      if (decompressor_->IsFinished()) {
+        if (input_.empty()) return {};
+        Check(decompressor_->Reset());  // Archives can be concatenated.
+      }
+      const auto step = decompressor_->Decompress(
+          std::ssize(input_), reinterpret_cast<const uint8_t*>(input_.data()), kBlockBytes,
+          reinterpret_cast<uint8_t*>(output.data()));
+      if (!step.ok() ||
+          (step->bytes_read == 0 && step->bytes_written == 0 && !decompressor_->IsFinished())) {
+        throw Error(errc::kCorruptFile,
+                    Format("the compressed file {} is damaged or cut short", file_->path()));
+      }
+      input_.erase(0, step->bytes_read);
+      if (step->bytes_written == 0) continue;
+      output.resize(step->bytes_written);
+      return output;
+    }
+  }
+
+  std::shared_ptr<Cancellation> cancellation_;
+  std::shared_ptr<InputFile> file_;
+  int64_t offset_ = 0;
+  std::unique_ptr<arrow::util::Codec> codec_;
+  std::shared_ptr<arrow::util::Decompressor> decompressor_;
+  std::string input_;
+};
+
+TextInput::TextInput(const Context& context, std::string path, const Properties& options)
+    : path_(std::move(path)),
+      bytes_(std::make_unique<Bytes>(context, path_)),
+      raw_(bytes_->Next()),
+      encoding_(ChooseEncoding(options)) {}
+
+TextInput::~TextInput() = default;
+
+TextInput::Encoding TextInput::ChooseEncoding(const Properties& options) {
+  RefuseBinary(path_, raw_);
+  const std::string asked = GetText(options, "encoding").value_or("");
+  std::string name = ToLower(asked);
+  std::erase_if(name, [](char c) { return c == '-' || c == '_'; });
+  const std::map<std::string_view, Encoding> names = {{"", Encoding::kUtf8},
+                                                      {"utf8", Encoding::kUtf8},
+                                                      {"ascii", Encoding::kUtf8},
+                                                      {"usascii", Encoding::kUtf8},
+                                                      {"utf16", Encoding::kUtf16Be},
+                                                      {"utf16be", Encoding::kUtf16Be},
+                                                      {"utf16le", Encoding::kUtf16Le},
+                                                      {"iso88591", Encoding::kLatin1},
+                                                      {"latin1", Encoding::kLatin1},
+                                                      {"cp1252", Encoding::kWindows1252},
+                                                      {"windows1252", Encoding::kWindows1252}};
+  if (!names.contains(name)) {
+    throw Error(errc::kInvalidProperty, Format("cannot read the encoding {}", QuoteString(asked)))
+        .Hint("Use UTF-8, UTF-16, UTF-16LE, UTF-16BE, ISO-8859-1 or windows-1252.");
+  }
+  for (const auto& [mark, encoding] :
+       {std::pair{"\xEF\xBB\xBF"sv, Encoding::kUtf8}, std::pair{"\xFF\xFE"sv, Encoding::kUtf16Le},
+        std::pair{"\xFE\xFF"sv, Encoding::kUtf16Be}}) {
+    if (!raw_.starts_with(mark)) continue;
+    raw_.erase(0, mark.size());
+    return encoding;
+  }
+  if ((name.empty() || name == "utf16") && raw_.size() >= 2) {
+    if (raw_[1] == '\0') return Encoding::kUtf16Le;
+    if (raw_[0] == '\0') return Encoding::kUtf16Be;
+  }
+  return names.at(name);
+}
+
+bool TextInput::Refill() {
+  block_.clear();
+  position_ = 0;
+  while (block_.empty()) {
+    const std::string more = bytes_->Next();
+    raw_ += more;
+    if (encoding_ == Encoding::kUtf8) {
+      block_.swap(raw_);
+    } else if (encoding_ == Encoding::kUtf16Le || encoding_ == Encoding::kUtf16Be) {
+      DecodeUtf16();
+    } else {
+      for (const unsigned char byte : std::exchange(raw_, {})) {
+        AppendCodePoint(block_, encoding_ == Encoding::kLatin1 ? byte : FromWindows1252(byte));
+      }
+    }
+    if (!more.empty()) continue;
+    if (!std::exchange(raw_, {}).empty()) block_ += kUndecodable;
+    break;
+  }
+  return !block_.empty();
+}
+
+// Leaves an incomplete character in raw_.
+void TextInput::DecodeUtf16() {
+  const size_t high = encoding_ == Encoding::kUtf16Le ? 1 : 0;
+  const auto unit_at = [&](size_t at) {
+    return static_cast<uint8_t>(raw_[at + high]) << 8 | static_cast<uint8_t>(raw_[at + 1 - high]);
+  };
+  size_t at = 0;
+  for (; at + 2 <= raw_.size(); at += 2) {
+    int32_t code_point = unit_at(at);
+    if ((code_point & 0xFC00) == 0xD800) {
+      if (at + 4 > raw_.size()) break;
+      if ((unit_at(at + 2) & 0xFC00) == 0xDC00) {
+        at += 2;
+        code_point = 0x10000 + ((code_point & 0x3FF) << 10) + (unit_at(at) & 0x3FF);
+      }
+    }
+    if (utf8proc_codepoint_valid(code_point)) {
+      AppendCodePoint(block_, code_point);
+    } else {
+      block_ += kUndecodable;
+    }
+  }
+  raw_.erase(0, at);
+}
+
+void TextInput::CheckText(std::string_view record, int64_t line) const {
+  if (IsValidUtf8(record) && !record.contains('\0')) return;
+  throw Malformed(path_, line,
+                  Format("the text is not valid {}",
+                         encoding_ == Encoding::kUtf8 ? "UTF-8" : "in its encoding"))
+      .Hint(OptionHint("Save it as UTF-8 or, if it has Western Windows text",
+                       "encoding 'windows-1252'"));
+}
+
+}  // namespace sandur::files

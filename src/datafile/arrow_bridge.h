@@ -13,6 +13,10 @@
 
 namespace sandur {
 
+// Call before using arrow::compute, of which only Cast, Take and Filter work without it. Calls
+// after the first cost nothing.
+void InitializeArrow();
+
 // Throws a failed status as an Error; one made by the function below keeps its code and hint.
 void Check(const arrow::Status& status);
 template <typename T>
@@ -33,15 +37,20 @@ std::shared_ptr<arrow::DataType> ToArrow(const Type& type);
 std::shared_ptr<arrow::Schema> ToArrow(const std::vector<Field>& fields);
 
 // Fields that hold a foreign schema's values without loss, with its nullability, comments and
-// metadata. Large, view and dictionary layouts become plain; unsigned integers widen.
+// metadata. Large, view and dictionary layouts become plain; unsigned integers widen; times of any
+// unit become microseconds. A comment is the field metadata "comment".
 std::vector<Field> FromArrow(const arrow::Schema& schema);
-// Converts foreign arrays to ToArrow(type), for a type from FromArrow. Throws if a value would change.
+// Converts foreign arrays to ToArrow(type), for a type from FromArrow. Throws if a value would
+// change.
 std::shared_ptr<arrow::Array> Conform(const std::shared_ptr<arrow::Array>& array, const Type& type);
 
 // For types that are not nested, except that NULL fits any type.
 Value ValueAt(const arrow::Array& array, int64_t row);
 std::shared_ptr<arrow::Array> ArrayOf(std::span<const Value> values, const Type& type);
 std::shared_ptr<arrow::Array> Repeat(const Value& value, const Type& type, int64_t count);
+
+// The array's validity, starting at bit 0; null if it has no NULLs.
+std::shared_ptr<arrow::Buffer> ValidityOf(const arrow::Array& array);
 
 // The given rows, in the given order.
 Batch TakeRows(const Batch& batch, std::span<const int64_t> rows);

@@ -46,7 +46,7 @@ class Shape {
 
  private:
   Type ToType() const {
-    const Type text = Type::Of(TypeKind::kString);
+    Type text = Type::Of(TypeKind::kString);
     switch (kind_) {
       case Kind::kBoolean:
         return Type::Of(TypeKind::kBoolean);

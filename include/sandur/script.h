@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -18,6 +19,11 @@ struct ScriptStatement {
 // not count, and statements that hold only comments are left out.
 class ScriptSplitter {
  public:
+  ScriptSplitter();
+  ScriptSplitter(ScriptSplitter&&) noexcept;
+  ScriptSplitter& operator=(ScriptSplitter&&) noexcept;
+  ~ScriptSplitter();
+
   // Returns the statements that `text` completes.
   std::vector<ScriptStatement> Feed(std::string_view text);
   // Ends the script, and returns the last statement if it had no semicolon.
@@ -26,9 +32,8 @@ class ScriptSplitter {
   bool InStatement() const;
 
  private:
-  std::string pending_;
-  size_t scanned_ = 0;
-  size_t line_ = 1;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace sandur

@@ -1,0 +1,123 @@
+#include "sql/grammar.h"
+
+namespace sandur::sql {
+namespace {
+
+std::optional<TimeTravel> TryReadTimeTravel(TokenStream& in) {
+  const size_t ahead = in.At("FOR") ? 1 : 0;
+  const bool version = in.AtAny({"VERSION AS OF", "SYSTEM_VERSION AS OF"}, ahead);
+  if (!version && !in.AtAny({"TIMESTAMP AS OF", "SYSTEM_TIME AS OF"}, ahead)) return std::nullopt;
+  in.Accept("FOR");
+  in.Take();
+  in.Expect("AS OF");
+  if (!version) return TimeTravel{TimeTravel::Kind::kTimestamp, ReadValueExpression(in)};
+  const size_t begin = in.Offset();
+  Literal value =
+      in.At(TokenKind::kString)
+          ? Literal{Type::Of(TypeKind::kString), in.ReadString("a version")}
+          : Literal{Type::Of(TypeKind::kLong), in.ReadInteger("a version", INT64_MIN, INT64_MAX)};
+  return TimeTravel{TimeTravel::Kind::kVersion, MakeExpr(in, begin, std::move(value))};
+}
+
+TableRef ReadUnaliasedTable(TokenStream& in) {
+  in.RefuseAny({"LATERAL VIEW"});
+  const bool lateral = in.Accept("LATERAL");
+  if (AtQueryInParentheses(in)) return {DerivedTable{ReadQueryInParentheses(in), lateral}};
+  if (lateral) throw in.Unsupported("LATERAL before anything but a subquery");
+  if (in.At("VALUES") && AtQuery(in) && !in.AtEnd(1)) return {DerivedTable{ReadValues(in)}};
+  if (in.Accept("(")) {
+    TableRef inner = *ReadFrom(in);
+    in.Expect(")");
+    return inner;
+  }
+  if (in.AtAny({"WHERE", "SELECT", "GROUP BY", "ORDER BY"})) {
+    throw in.Expected("a table name");
+  }
+  Name name = in.ReadName("a table name");
+  if (!in.At("(")) return {NamedTable{std::move(name), TryReadTimeTravel(in)}};
+  TableFunction function{std::move(name)};
+  if (!in.Accept("( )")) function.arguments = in.ReadListInParentheses(ReadArgument);
+  return {std::move(function)};
+}
+
+TableRefPtr ReadTable(TokenStream& in) {
+  const auto refuse_clauses = [&] {
+    in.RefuseAny({"TABLESAMPLE (", "PIVOT (", "UNPIVOT (", "UNPIVOT INCLUDE", "UNPIVOT EXCLUDE"});
+    if (in.At("WITH (")) throw in.Unsupported("giving a table options in a query");
+  };
+  const size_t begin = in.Offset();
+  TableRef table = ReadUnaliasedTable(in);
+  refuse_clauses();
+  if (std::optional<TableAlias> alias = TryReadTableAlias(in)) table.alias = std::move(alias);
+  refuse_clauses();
+  table.span = in.SpanFrom(begin);
+  return std::make_shared<const TableRef>(std::move(table));
+}
+
+bool AtJoin(const TokenStream& in) {
+  return in.AtAny({"JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL"});
+}
+
+JoinKind ReadJoinKind(TokenStream& in) {
+  if (in.Accept("CROSS")) return JoinKind::kCross;
+  if (in.AcceptAny({"LEFT SEMI", "SEMI"})) return JoinKind::kSemi;
+  if (in.AcceptAny({"LEFT ANTI", "ANTI"})) return JoinKind::kAnti;
+  if (in.AcceptAny({"LEFT OUTER", "LEFT"})) return JoinKind::kLeft;
+  if (in.AcceptAny({"RIGHT OUTER", "RIGHT"})) return JoinKind::kRight;
+  if (in.AcceptAny({"FULL OUTER", "FULL"})) return JoinKind::kFull;
+  in.Accept("INNER");
+  return JoinKind::kInner;
+}
+
+Join ReadJoin(TokenStream& in, TableRefPtr left) {
+  if (in.Accept(",")) return {JoinKind::kCross, std::move(left), ReadTable(in)};
+  Join join{.left = std::move(left), .natural = in.Accept("NATURAL")};
+  if (join.natural && in.At("CROSS")) throw in.Unsupported("NATURAL CROSS JOIN");
+  join.kind = ReadJoinKind(in);
+  in.Expect("JOIN");
+  join.right = ReadTable(in);
+  if (join.natural) return join;
+  if (in.Accept("ON")) {
+    join.condition = ReadExpression(in);
+  } else if (in.Accept("USING")) {
+    join.using_columns = ReadColumnList(in);
+  }
+  return join;
+}
+
+}  // namespace
+
+// As in Spark, a comma binds as tightly as JOIN.
+TableRefPtr ReadFrom(TokenStream& in) {
+  Nesting nesting(in);
+  const size_t begin = in.Offset();
+  TableRefPtr from = ReadTable(in);
+  while (in.At(",") || AtJoin(in)) {
+    nesting.Wrap();
+    Join join = ReadJoin(in, from);
+    from = std::make_shared<const TableRef>(std::move(join), std::nullopt, in.SpanFrom(begin));
+  }
+  return from;
+}
+
+TableRefPtr ReadNamedTable(TokenStream& in) {
+  const Name name = in.ReadName("a table name");
+  return std::make_shared<const TableRef>(NamedTable{name}, std::nullopt, name.span);
+}
+
+std::optional<TableAlias> TryReadTableAlias(TokenStream& in) {
+  if (!in.Accept("AS") &&
+      (!in.AtName() || AtClause(in) || AtJoin(in) || in.AtAny({"ON", "USING", "SET"}))) {
+    return std::nullopt;
+  }
+  TableAlias alias{in.ReadIdentifier("an alias")};
+  if (in.At("(")) alias.columns = ReadColumnList(in);
+  return alias;
+}
+
+std::vector<Identifier> ReadColumnList(TokenStream& in) {
+  return in.ReadListInParentheses(
+      [](TokenStream& item) { return item.ReadIdentifier("a column name"); });
+}
+
+}  // namespace sandur::sql

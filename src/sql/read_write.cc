@@ -1,0 +1,82 @@
+#include "sql/grammar.h"
+
+// INSERT, UPDATE and DELETE.
+namespace sandur::sql {
+namespace {
+
+Assignment ReadAssignment(TokenStream& in) {
+  Name column = ReadColumnName(in);
+  if (!in.Accept("==")) in.Expect("=");
+  return {std::move(column), ReadExpression(in)};
+}
+
+void ReadPartitionClause(TokenStream& in, Insert& insert) {
+  do {
+    if (in.AtAny({",", ")"}, 1)) {
+      insert.dynamic_partitions.push_back(ReadColumnName(in));
+    } else {
+      insert.static_partitions.push_back(ReadAssignment(in));
+    }
+  } while (in.Accept(","));
+  in.CloseList();
+}
+
+std::optional<Identifier> TryReadTargetAlias(TokenStream& in) {
+  const std::optional<TableAlias> alias = TryReadTableAlias(in);
+  if (!alias) return std::nullopt;
+  if (!alias->columns.empty()) {
+    throw Error(errc::kParseSyntaxError, "the columns of a table being changed cannot have aliases")
+        .At(alias->columns[0].span);
+  }
+  return alias->name;
+}
+
+ExprPtr TryReadWhere(TokenStream& in) {
+  if (in.Accept("WHERE")) return ReadExpression(in);
+  if (!in.AtEnd()) throw in.Expected("WHERE or the end of the statement");
+  return nullptr;
+}
+
+}  // namespace
+
+Insert ReadInsert(TokenStream& in, std::vector<CommonTable> with) {
+  Insert insert;
+  insert.schema_evolution = in.Accept("WITH SCHEMA EVOLUTION");
+  in.RefuseAny({"OVERWRITE DIRECTORY", "OVERWRITE LOCAL DIRECTORY"});
+  insert.overwrite = in.Accept("OVERWRITE");
+  if (!insert.overwrite && !in.Accept("INTO")) throw in.Expected("INTO or OVERWRITE");
+  if (in.AtName(1) && !in.AtAny({"VALUES", "SELECT"}, 1)) in.Accept("TABLE");
+  insert.table = in.ReadName("a table name");
+  if (in.Accept("PARTITION (")) ReadPartitionClause(in, insert);
+  in.RefuseAny({"IF NOT EXISTS", "REPLACE USING", "REPLACE ON"});
+  insert.by_name = in.Accept("BY NAME");
+  if (!insert.by_name && in.At("(") && !AtQueryInParentheses(in)) {
+    insert.columns = in.ReadListInParentheses(ReadColumnName);
+  }
+  if (!insert.overwrite && in.Accept("REPLACE WHERE")) {
+    const size_t begin = in.Offset();
+    insert.replace_where = ReadExpression(in);
+    insert.replace_where_sql = in.TextFrom(begin);
+  }
+  insert.source = ReadQuery(in);
+  if (!with.empty()) {
+    insert.source = std::make_shared<const Query>(
+        Query{.with = std::move(with), .body = insert.source, .span = insert.source->span});
+  }
+  return insert;
+}
+
+Statement ReadUpdate(TokenStream& in) {
+  Update update{in.ReadName("a table name"), TryReadTargetAlias(in)};
+  in.Expect("SET");
+  update.assignments = in.ReadList(ReadAssignment);
+  update.where = TryReadWhere(in);
+  return update;
+}
+
+Statement ReadDelete(TokenStream& in) {
+  in.Expect("FROM");
+  return Delete{in.ReadName("a table name"), TryReadTargetAlias(in), TryReadWhere(in)};
+}
+
+}  // namespace sandur::sql

@@ -1,0 +1,212 @@
+#include "delta/commit.h"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "core/settings.h"
+#include "core/text.h"
+#include "core/uuid.h"
+#include "delta/commit_info.h"
+#include "delta/deletion_vector.h"
+#include "delta/partition_values.h"
+#include "delta/paths.h"
+#include "delta/properties.h"
+#include "delta/stats_writer.h"
+#include "delta/table_state.h"
+
+namespace sandur::delta {
+namespace {
+
+constexpr const char* kHighWaterMark = "rowIdHighWaterMark";
+constexpr const char* kUserMetadataSetting = "spark.databricks.delta.commitInfo.userMetadata";
+
+Error Conflict(std::string message) {
+  return Error(errc::kConcurrentModification, std::move(message)).Hint("Run the statement again.");
+}
+
+class CommitBuilder {
+ public:
+  CommitBuilder(const Context& context, const DeltaSnapshot* base, const Change& change)
+      : context_(context),
+        base_(base),
+        change_(change),
+        target_(DeltaSnapshot::From(change.staged ? *change.staged : *change.read)),
+        partitions_(target_.definition()),
+        now_ms_(context.now_ms()),
+        data_change_(change.operation != Operation::kRewrite) {}
+
+  PreparedCommit Build() && {
+    commit_.version = base_ != nullptr ? base_->version() + 1 : 0;
+    commit_.transaction_id = RandomUuid();
+    SettleSummary();
+    CheckChangeable(commit_.summary, location());
+    SettleTimestamp();
+
+    EmitCommitInfo();
+    if (change_.staged) Emit("metaData", commit_.summary.metadata.body);
+    if (base_ == nullptr || base_->summary().protocol != commit_.summary.protocol) {
+      Emit("protocol", ToJson(commit_.summary.protocol));
+    }
+    EmitRemoves();
+    EmitAdds();
+    for (const DataFile& file : change_.change_files) Emit("cdc", ChangeDataAction(Describe(file)));
+    EmitDomains();
+    return std::move(commit_);
+  }
+
+ private:
+  const std::string& location() const { return target_.state().location; }
+
+  void Emit(std::string_view kind, const Json& body) {
+    commit_.text += Format("{{\"{}\":{}}}\n", kind, Dump(body));
+  }
+
+  // Commits that came after the staging may have moved on what is not part of the definition.
+  void SettleSummary() {
+    Summary& summary = commit_.summary;
+    if (base_ != nullptr) {
+      summary = base_->summary();
+      summary.totals.reset();
+    } else {
+      summary.transactions = Json::array();
+    }
+    if (!change_.staged) return;
+    const Summary& staged = target_.summary();
+    summary.protocol = staged.protocol;
+    summary.metadata = staged.metadata;
+    if (const auto domain = staged.domains.find(kClusteringDomain);
+        domain != staged.domains.end()) {
+      summary.domains[kClusteringDomain] = domain->second;
+    }
+  }
+
+  void SettleTimestamp() {
+    const bool recorded = commit_.summary.HasCommitTimestamps();
+    if (recorded) {
+      commit_.in_commit_timestamp =
+          base_ != nullptr ? std::max(now_ms_, base_->state().modified_ms + 1) : now_ms_;
+    }
+    const bool was_recorded = base_ != nullptr ? base_->summary().HasCommitTimestamps() : recorded;
+    if (recorded == was_recorded) return;
+    Json body = commit_.summary.metadata.body;
+    Json& configuration = body["configuration"];
+    if (commit_.in_commit_timestamp) {
+      configuration[property::kTimestampsSinceVersion] = std::to_string(commit_.version);
+      configuration[property::kTimestampsSinceMs] = std::to_string(*commit_.in_commit_timestamp);
+    } else {
+      configuration.erase(property::kTimestampsSinceVersion);
+      configuration.erase(property::kTimestampsSinceMs);
+    }
+    commit_.summary.metadata = ParseMetadata(body);
+  }
+
+  void EmitCommitInfo() {
+    Json info = DescribeOperation(change_);
+    info["timestamp"] = commit_.in_commit_timestamp.value_or(now_ms_);
+    info["txnId"] = commit_.transaction_id;
+    if (commit_.in_commit_timestamp) info["inCommitTimestamp"] = *commit_.in_commit_timestamp;
+    if (const auto note = GetText(context_.settings->values(), kUserMetadataSetting)) {
+      info["userMetadata"] = *note;
+    }
+    if (commit_.summary.IsActive("rowTracking", property::kRowTracking)) {
+      const bool moves_rows = !change_.added.empty() && !change_.removed.empty() &&
+                              change_.operation != Operation::kOverwrite &&
+                              change_.operation != Operation::kReplace;
+      info["tags"]["delta.rowTracking.preserved"] = moves_rows ? "false" : "true";
+    }
+    Emit("commitInfo", info);
+  }
+
+  // Each repeats the add that it cancels: with another spelling or vector the file would stay live.
+  void EmitRemoves() {
+    if (base_ == nullptr || (change_.removed.empty() && !target_.DiscardsFiles())) return;
+    std::unordered_map<std::string_view, const DataFile*> pending;
+    for (const DataFile& file : change_.removed) pending.emplace(file.recorded_path, &file);
+    const std::shared_ptr<const AddFiles> live = base_->Files();
+    for (const auto& add : *live) {
+      const auto found = pending.find(add->path);
+      if (found != pending.end() &&
+          found->second->deletes == LocateDeletes(location(), add->deletion_vector)) {
+        pending.erase(found);
+        Emit("remove", RemoveAction(*add, data_change_, now_ms_));
+        commit_.growth.files -= 1;
+        commit_.growth.bytes -= add->size;
+      } else if (target_.DiscardsFiles()) {
+        throw Conflict(Format("another writer added or changed {} meanwhile", add->path));
+      }
+    }
+    if (!pending.empty()) {
+      throw Conflict(
+          Format("another writer removed or changed {} meanwhile", pending.begin()->first));
+    }
+  }
+
+  AddFile Describe(const DataFile& file) const {
+    return {.path = EncodePath(location(), file.path),
+            .partition_values = partitions_.Serialize(file.partition),
+            .size = file.size_bytes,
+            .modification_time = now_ms_};
+  }
+
+  void EmitAdds() {
+    if (change_.added.empty()) return;
+    Summary& summary = commit_.summary;
+    const StatsWriter statistics(target_.definition(),
+                                 ClusteringColumns(summary, target_.schema()));
+    const bool numbers_rows =
+        summary.protocol.Supports("rowTracking") &&
+        !IsOn(summary.metadata.configuration, property::kRowTrackingSuspended);
+    int64_t last_row_id = -1;
+    if (numbers_rows && summary.domains.contains(kRowTrackingDomain)) {
+      last_row_id = RequiredInteger(ParseJson(summary.domains[kRowTrackingDomain]), kHighWaterMark);
+    }
+    for (const DataFile& file : change_.added) {
+      if (!file.row_count || !file.deletes.empty()) {
+        throw Error(errc::kInternalError, "a new file must have a row count and no deletes");
+      }
+      AddFile add = Describe(file);
+      add.stats = statistics.Write(file);
+      if (numbers_rows) {
+        add.base_row_id = last_row_id + 1;
+        add.default_row_commit_version = commit_.version;
+        last_row_id += *file.row_count;
+      }
+      Emit("add", AddAction(add, data_change_));
+      commit_.growth.files += 1;
+      commit_.growth.bytes += add.size;
+    }
+    if (numbers_rows) {
+      summary.domains[kRowTrackingDomain] = Format(R"({{"{}":{}}})", kHighWaterMark, last_row_id);
+    }
+  }
+
+  void EmitDomains() {
+    for (const auto& [name, configuration] : commit_.summary.domains) {
+      if (base_ == nullptr || GetText(base_->summary().domains, name) != configuration) {
+        Emit("domainMetadata", DomainAction(name, configuration));
+      }
+    }
+  }
+
+  const Context& context_;
+  const DeltaSnapshot* base_;
+  const Change& change_;
+  // What the added files were written against.
+  const DeltaSnapshot& target_;
+  PartitionCodec partitions_;
+  int64_t now_ms_;
+  bool data_change_;
+  PreparedCommit commit_;
+};
+
+}  // namespace
+
+PreparedCommit PrepareCommit(const Context& context, const DeltaSnapshot* base,
+                             const Change& change) {
+  if (!change.staged && (!change.read || base == nullptr)) {
+    throw Error(errc::kInternalError, "a change needs a table, or a staged definition of one");
+  }
+  return CommitBuilder(context, base, change).Build();
+}
+
+}  // namespace sandur::delta

@@ -1,0 +1,67 @@
+#include "delta/deletion_vector.h"
+
+#include "core/text.h"
+#include "core/uuid.h"
+#include "delta/paths.h"
+#include "io/location.h"
+
+namespace sandur::delta {
+namespace {
+
+constexpr size_t kEncodedUuidLength = 20;
+
+std::string DecodeZ85(std::string_view text) {
+  constexpr std::string_view kDigits =
+      "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
+  if (text.size() % 5 != 0) throw Corrupt("a deletion vector's Z85 text is cut short");
+  std::string bytes;
+  for (; !text.empty(); text.remove_prefix(5)) {
+    uint64_t word = 0;
+    for (const char c : text.substr(0, 5)) {
+      const size_t digit = kDigits.find(c);
+      word = word * kDigits.size() + digit;
+      if (digit == std::string_view::npos || word > UINT32_MAX) {
+        throw Corrupt("a deletion vector's descriptor is not Z85 text");
+      }
+    }
+    for (int shift = 24; shift >= 0; shift -= 8) bytes += static_cast<char>(word >> shift);
+  }
+  return bytes;
+}
+
+// `text` is an optional folder and then a UUID.
+std::string RelativeVectorPath(const std::string& table, const std::string& text) {
+  if (text.size() < kEncodedUuidLength) throw Corrupt("a deletion vector's name is cut short");
+  const size_t split = text.size() - kEncodedUuidLength;
+  return JoinPath(split == 0 ? table : JoinPath(table, text.substr(0, split)),
+                  Format("deletion_vector_{}.bin", UuidFromBytes(DecodeZ85(text.substr(split)))));
+}
+
+}  // namespace
+
+std::vector<DeleteSource> LocateDeletes(const std::string& table, const Json& descriptor) {
+  if (descriptor.is_null()) return {};
+  const std::string storage = RequiredText(descriptor, "storageType");
+  const std::string text = RequiredText(descriptor, "pathOrInlineDv");
+  DeleteSource source;
+  source.cardinality = RequiredInteger(descriptor, "cardinality");
+  if (storage == "i") {
+    source.kind = DeleteSource::Kind::kInlineVector;
+    source.inline_bytes = DecodeZ85(text);
+    const int64_t size = RequiredInteger(descriptor, "sizeInBytes");
+    if (size < 0 || size > std::ssize(source.inline_bytes)) {
+      throw Corrupt("an inline deletion vector is shorter than its recorded size");
+    }
+    source.inline_bytes.resize(size);  // Z85 pads to four bytes.
+  } else if (storage == "u" || storage == "p") {
+    source.kind = DeleteSource::Kind::kVector;
+    source.path = storage == "u" ? RelativeVectorPath(table, text) : ResolvePath(table, text);
+    source.offset = OptionalInteger(descriptor, "offset").value_or(0);
+  } else {
+    throw Error(errc::kUnsupportedTableFeature,
+                Format("unknown deletion vector storage type '{}'", storage));
+  }
+  return {source};
+}
+
+}  // namespace sandur::delta

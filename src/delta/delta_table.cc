@@ -1,0 +1,134 @@
+#include "delta/delta_table.h"
+
+#include <mutex>
+
+#include "core/settings.h"
+#include "core/text.h"
+#include "delta/checkpoint_writer.h"
+#include "delta/checksum.h"
+#include "delta/commit.h"
+#include "delta/delta_snapshot.h"
+#include "delta/properties.h"
+#include "delta/time_travel.h"
+
+namespace sandur::delta {
+namespace {
+
+constexpr int64_t kDefaultCheckpointInterval = 10;
+
+class DeltaTable final : public Table {
+ public:
+  DeltaTable(Context context, std::string location)
+      : context_(std::move(context)), location_(std::move(location)) {}
+
+  SnapshotPtr LoadLatest() const override { return Latest(ListLog()); }
+
+  SnapshotPtr Load(const AsOf& as_of) const override {
+    const auto log = ListLog();
+    const DeltaSnapshot::Ptr latest = Latest(log);
+    if (!latest) {
+      throw Error(errc::kTableOrViewNotFound, Format("there is no Delta table at {}", location_));
+    }
+    const int64_t version = ResolveVersion(*log, latest->summary(), as_of);
+    if (version == latest->version()) return latest;
+    return std::make_shared<const DeltaSnapshot>(log, version, nullptr);
+  }
+
+  SnapshotPtr StageCreate(TableDefinition wanted) const override {
+    const Draft draft = StageDefinition(context_, {}, {}, std::move(wanted), StageMode::kReplace);
+    return std::make_shared<const DeltaSnapshot>(ListLog(), draft, nullptr);
+  }
+
+  void Validate(const Snapshot& base, const Change& change) const override {
+    const auto conflict = [&](std::string_view what) {
+      return Error(errc::kConcurrentModification,
+                   Format("another writer {} the Delta table at {} meanwhile", what, location_))
+          .Hint("Run the statement again.");
+    };
+    if (!change.read) throw conflict("created");
+    const Summary& now = DeltaSnapshot::From(base).summary();
+    const Summary& read = DeltaSnapshot::From(*change.read).summary();
+    if (now.protocol != read.protocol) throw conflict("changed the protocol of");
+    if (now.metadata.id != read.metadata.id || base.definition() != change.read->definition() ||
+        GetText(now.domains, kClusteringDomain) != GetText(read.domains, kClusteringDomain)) {
+      throw conflict("changed the metadata of");
+    }
+  }
+
+  CommitAttempt TryCommit(const SnapshotPtr& base, const Change& change) override {
+    const DeltaSnapshot* parent = base ? &DeltaSnapshot::From(*base) : nullptr;
+    const PreparedCommit commit = PrepareCommit(context_, parent, change);
+    switch (context_.storage->Publish(LogPath(location_, commit.version, "json"), commit.text)) {
+      case Publication::kTaken:
+        return {CommitAttempt::Outcome::kLostRace};
+      case Publication::kUnknown:
+        return {CommitAttempt::Outcome::kUnknown};
+      case Publication::kPublished:
+        break;
+    }
+    WriteOrWarn("checksum", commit.version, [&] { WriteChecksum(parent, commit); });
+    WriteOrWarn("checkpoint", commit.version, [&] { CheckpointIfDue(commit); });
+    return {CommitAttempt::Outcome::kCommitted, commit.version};
+  }
+
+ private:
+  std::shared_ptr<const Log> ListLog() const {
+    return std::make_shared<const Log>(context_, location_);
+  }
+
+  DeltaSnapshot::Ptr Latest(const std::shared_ptr<const Log>& log) const {
+    const std::optional<int64_t> version = log->LatestVersion();
+    const std::scoped_lock lock(mutex_);
+    // The table may have been dropped and made again, with as many versions or more.
+    if (cached_ &&
+        (version < cached_->version() || log->Stamp(cached_->version()) != cached_->stamp())) {
+      cached_.reset();
+    }
+    if (version && (!cached_ || cached_->version() != *version)) {
+      cached_ = std::make_shared<const DeltaSnapshot>(log, *version, cached_.get());
+    }
+    return cached_;
+  }
+
+  void WriteOrWarn(std::string_view what, int64_t version,
+                   const std::function<void()>& write) const {
+    try {
+      write();
+    } catch (const std::exception& error) {
+      context_.notice(Format("Version {} is committed, but its {} was not written: {}", version,
+                             what, error.what()));
+    }
+  }
+
+  void WriteChecksum(const DeltaSnapshot* parent, const PreparedCommit& commit) const {
+    Totals totals = parent != nullptr ? parent->CountFiles() : Totals{};
+    totals.files += commit.growth.files;
+    totals.bytes += commit.growth.bytes;
+    // The version is ours, so a file that has the name is left from a commit that was deleted.
+    context_.storage->Replace(
+        LogPath(location_, commit.version, "crc"),
+        FormatChecksum(commit.summary, totals, commit.transaction_id, commit.in_commit_timestamp));
+  }
+
+  void CheckpointIfDue(const PreparedCommit& commit) const {
+    const int64_t interval =
+        GetInteger(commit.summary.metadata.configuration, property::kCheckpointInterval, 1)
+            .value_or(kDefaultCheckpointInterval);
+    if (commit.version > 0 && commit.version % interval == 0) {
+      WriteCheckpoint(*ListLog(), commit.version);
+    }
+  }
+
+  Context context_;
+  std::string location_;
+  mutable std::mutex mutex_;
+  mutable DeltaSnapshot::Ptr cached_;
+};
+
+}  // namespace
+
+std::shared_ptr<Table> OpenTable(const Context& context, const std::string& location) {
+  return std::make_shared<DeltaTable>(context, location);
+}
+
+}  // namespace sandur::delta

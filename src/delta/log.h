@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "delta/actions.h"
+#include "io/context.h"
+
+namespace sandur::delta {
+
+std::string LogFolder(const std::string& table);
+// `suffix` is "json" for a commit, "crc" or "checkpoint.parquet".
+std::string LogPath(const std::string& table, int64_t version, std::string_view suffix);
+std::string LastCheckpointPath(const std::string& table);
+
+struct Checkpoint {
+  int64_t version = 0;
+  std::vector<std::string> parts{};
+};
+
+// What tells one commit file from another, without reading all of it.
+struct CommitStamp {
+  std::string path{};
+  int64_t size_bytes = 0;
+  int64_t modified_ms = 0;
+  // From its commitInfo, if that comes first.
+  std::optional<int64_t> in_commit_timestamp{};
+  std::optional<std::string> transaction_id{};
+  std::string first_line{};
+
+  bool operator==(const CommitStamp&) const = default;
+};
+
+// One listing of a table's `_delta_log`. `_last_checkpoint` is only a hint, and is not consulted.
+class Log {
+ public:
+  Log(Context context, std::string table);
+
+  const Context& context() const { return context_; }
+  const std::string& table() const { return table_; }
+  const std::set<int64_t>& commits() const { return commits_; }
+
+  // Empty if there is no table.
+  std::optional<int64_t> LatestVersion() const;
+  // The oldest version that can still be rebuilt.
+  int64_t EarliestVersion() const;
+  // Those whose parts are all there, newest first.
+  std::vector<Checkpoint> CheckpointsUpTo(int64_t version) const;
+  // Commits and compactions that cover the versions in (after, last], newest first. Throws
+  // kCorruptMetadata if one is missing.
+  std::vector<std::string> CommitFiles(int64_t after, int64_t last) const;
+
+  // Of the version's checkpoint, if the commit itself is gone.
+  CommitStamp Stamp(int64_t version) const;
+
+ private:
+  void Note(const std::string& name);
+  void NoteCheckpoint(int64_t version, const std::vector<std::string>& words,
+                      const std::string& name);
+
+  struct Parts {
+    int64_t expected = 1;
+    std::vector<std::string> paths{};
+  };
+
+  Context context_;
+  std::string table_;
+  std::set<int64_t> commits_;
+  // Each is (last version, first version).
+  std::set<std::pair<int64_t, int64_t>> compactions_;
+  // By version, and what its parts' names share.
+  std::map<std::pair<int64_t, std::string>, Parts> checkpoints_;
+};
+
+// Visits the actions of a JSON log file, last first. Some outside `scope` may be passed over.
+void ReadJsonActions(const Context& context, const std::string& path, Scope scope,
+                     const ActionVisitor& visit);
+
+}  // namespace sandur::delta

@@ -1,0 +1,71 @@
+#include "delta/reachable_files.h"
+
+#include <set>
+
+#include "delta/checkpoint_reader.h"
+#include "delta/deletion_vector.h"
+#include "delta/paths.h"
+#include "delta/replay.h"
+#include "io/location.h"
+
+namespace sandur::delta {
+namespace {
+
+void AddDataFile(const std::string& table, const std::string& uri, const Json& deletion_vector,
+                 std::set<std::string>& paths) {
+  paths.insert(ResolvePath(table, uri));
+  for (const DeleteSource& source : LocateDeletes(table, deletion_vector)) {
+    if (!source.path.empty()) paths.insert(source.path);
+  }
+}
+
+void AddFolder(const Storage& storage, const std::string& folder, std::set<std::string>& paths) {
+  for (const FileInfo& entry : storage.List(folder)) {
+    if (entry.is_directory && !entry.is_link) {
+      AddFolder(storage, JoinPath(folder, entry.name), paths);
+    } else {
+      paths.insert(JoinPath(folder, entry.name));
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> FilesOfVersion(const Log& log, int64_t version) {
+  const LogState state = Replay(log, version, Scope::kLiveFiles);
+  std::set<std::string> paths(state.sources.begin(), state.sources.end());
+  for (const auto& file : state.files) {
+    AddDataFile(log.table(), file->path, file->deletion_vector, paths);
+  }
+  for (const std::string& path :
+       {LogPath(log.table(), version, "json"), LogPath(log.table(), version, "crc"),
+        LastCheckpointPath(log.table())}) {
+    if (log.context().storage->Stat(path)) paths.insert(path);
+  }
+  return {paths.begin(), paths.end()};
+}
+
+std::vector<std::string> FilesOfAllVersions(const Log& log) {
+  std::set<std::string> paths;
+  const ActionVisitor visit = [&](std::string_view kind, const Json& body) {
+    if (kind != "add" && kind != "remove" && kind != "cdc") return;
+    AddDataFile(log.table(), RequiredText(body, "path"), Member(body, "deletionVector"), paths);
+  };
+  for (const int64_t version : log.commits()) {
+    ReadJsonActions(log.context(), LogPath(log.table(), version, "json"), Scope::kEverything,
+                    visit);
+  }
+  // A checkpoint adds something only if commits before it are gone.
+  int64_t complete_from = log.LatestVersion().value_or(-1) + 1;
+  while (log.commits().contains(complete_from - 1)) --complete_from;
+  if (complete_from > 0) {
+    const int64_t first_needed = std::max(complete_from, log.EarliestVersion());
+    for (const Checkpoint& checkpoint : log.CheckpointsUpTo(first_needed)) {
+      ReadCheckpoint(log, checkpoint, Scope::kEverything, visit);
+    }
+  }
+  AddFolder(*log.context().storage, LogFolder(log.table()), paths);
+  return {paths.begin(), paths.end()};
+}
+
+}  // namespace sandur::delta

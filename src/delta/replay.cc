@@ -1,0 +1,153 @@
+#include "delta/replay.h"
+
+#include <ranges>
+#include <unordered_set>
+
+#include "core/text.h"
+#include "delta/checkpoint_reader.h"
+
+namespace sandur::delta {
+namespace {
+
+// Takes actions from newest to oldest, and keeps the first that it sees of each thing.
+class Reconciler {
+ public:
+  Reconciler(const Log& log, Scope scope) : log_(log), scope_(scope) {}
+
+  void TakeCommits(int64_t after, int64_t last) {
+    for (const std::string& path : log_.CommitFiles(after, last)) {
+      if (IsComplete()) return;
+      ReadJsonActions(log_.context(), path, scope_,
+                      [this](std::string_view kind, const Json& body) {
+                        Take(kind, body, /*from_commit=*/true);
+                      });
+      state_.sources.push_back(path);
+    }
+  }
+
+  void TakeCheckpoint(const Checkpoint& checkpoint) {
+    if (IsComplete()) return;
+    bool has_protocol = false;
+    bool has_metadata = false;
+    const std::vector<std::string> sidecars =
+        ReadCheckpoint(log_, checkpoint, scope_, [&](std::string_view kind, const Json& body) {
+          has_protocol |= kind == "protocol";
+          has_metadata |= kind == "metaData";
+          Take(kind, body, /*from_commit=*/false);
+        });
+    if (!has_protocol || !has_metadata) {
+      throw Corrupt(Format("{} lacks the table's protocol or metadata", checkpoint.parts.front()));
+    }
+    state_.sources.append_range(checkpoint.parts);
+    state_.sources.append_range(sidecars);
+  }
+
+  void TakeFiles(const AddFiles& files) {
+    for (const auto& file : files) {
+      if (seen_files_.empty() ||
+          !seen_files_.contains(FileKey(file->path, file->deletion_vector))) {
+        state_.files.push_back(file);
+      }
+    }
+  }
+
+  bool HasDefinition() const { return has_protocol_ && has_metadata_; }
+
+  LogState Finish() && {
+    state_.files.append_range(std::views::reverse(committed_));
+    return std::move(state_);
+  }
+
+ private:
+  bool IsComplete() const {
+    return scope_ == Scope::kDefinition && HasDefinition() &&
+           !state_.summary.protocol.Supports("domainMetadata");
+  }
+
+  void Take(std::string_view kind, const Json& body, bool from_commit) {
+    if (kind == "add" || kind == "remove") {
+      if (scope_ != Scope::kDefinition) TakeFile(kind == "add", body, from_commit);
+    } else if (kind == "protocol") {
+      if (!std::exchange(has_protocol_, true)) state_.summary.protocol = ParseProtocol(body);
+    } else if (kind == "metaData") {
+      if (!std::exchange(has_metadata_, true)) state_.summary.metadata = ParseMetadata(body);
+    } else if (kind == "domainMetadata") {
+      const std::string name = RequiredText(body, "domain");
+      if (seen_domains_.insert(name).second && OptionalFlag(body, "removed") != true) {
+        state_.summary.domains[name] = RequiredText(body, "configuration");
+      }
+    } else if (kind == "txn" && scope_ == Scope::kEverything) {
+      state_.transactions.emplace(RequiredText(body, "appId"), body);
+    }
+  }
+
+  void TakeFile(bool added, const Json& body, bool from_commit) {
+    std::string key = FileKey(RequiredText(body, "path"), Member(body, "deletionVector"));
+    // A checkpoint is reconciled already, so its own keys need not be remembered.
+    if (from_commit ? !seen_files_.insert(std::move(key)).second : seen_files_.contains(key))
+      return;
+    if (added) {
+      (from_commit ? committed_ : state_.files)
+          .push_back(std::make_shared<const AddFile>(ParseAddFile(body)));
+    } else if (scope_ == Scope::kEverything) {
+      state_.tombstones.push_back(body);
+    }
+  }
+
+  const Log& log_;
+  Scope scope_;
+  LogState state_;
+  // Live files from commits, newest first.
+  AddFiles committed_;
+  std::unordered_set<std::string> seen_files_;
+  std::unordered_set<std::string> seen_domains_;
+  bool has_protocol_ = false;
+  bool has_metadata_ = false;
+};
+
+bool IsDamage(const Error& error) {
+  return error.code() == errc::kCorruptFile || error.code() == errc::kCorruptMetadata ||
+         error.code() == errc::kPathNotFound;
+}
+
+}  // namespace
+
+LogState Replay(const Log& log, int64_t version, Scope scope) {
+  std::vector<Checkpoint> starts = log.CheckpointsUpTo(version);
+  starts.push_back({.version = -1});
+  std::optional<Error> damage;
+  for (const Checkpoint& start : starts) {
+    Reconciler reconciler(log, scope);
+    try {
+      reconciler.TakeCommits(start.version, version);
+    } catch (const Error& error) {
+      if (!damage || !IsDamage(error)) throw;
+      throw Corrupt(Format("a Delta checkpoint cannot be read ({}), and {}", damage->message(),
+                           error.message()));
+    }
+    try {
+      if (!start.parts.empty()) reconciler.TakeCheckpoint(start);
+    } catch (const Error& error) {
+      if (!IsDamage(error)) throw;
+      if (!damage) damage = error;
+      continue;
+    }
+    if (!reconciler.HasDefinition()) break;
+    if (damage) {
+      log.context().notice(
+          Format("Read the Delta log instead of a damaged checkpoint: {}", damage->message()));
+    }
+    return std::move(reconciler).Finish();
+  }
+  throw Corrupt(
+      Format("the log of the Delta table at {} has no protocol or no metadata", log.table()));
+}
+
+AddFiles ReplayOnto(const Log& log, int64_t version, int64_t earlier, const AddFiles& files) {
+  Reconciler reconciler(log, Scope::kLiveFiles);
+  reconciler.TakeCommits(earlier, version);
+  reconciler.TakeFiles(files);
+  return std::move(reconciler).Finish().files;
+}
+
+}  // namespace sandur::delta

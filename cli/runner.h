@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "destination.h"
+#include "sandur/script.h"
+#include "sandur/session.h"
+
+namespace sandur::cli {
+
+// Runs statements, sending their rows to the destination and the rest to standard error.
+class Runner {
+ public:
+  Runner(Session& session, OutputFormat format, Destination& destination)
+      : session_(session), format_(format), destination_(destination) {}
+
+  // Stops at the first failure, which it prints, and returns whether there was none.
+  bool Run(const std::vector<ScriptStatement>& statements);
+
+ private:
+  void RunOne(const std::string& statement);
+
+  Session& session_;
+  OutputFormat format_;
+  Destination& destination_;
+};
+
+}  // namespace sandur::cli

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runner.h"
+
+namespace sandur::cli {
+
+// Reads statements from the terminal until Ctrl-D or `exit`. A failure does not end it.
+void RunShell(Runner& runner);
+
+}  // namespace sandur::cli

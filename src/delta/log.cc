@@ -125,11 +125,16 @@ std::vector<Checkpoint> Log::CheckpointsUpTo(int64_t version) const {
   return found;
 }
 
+bool Log::HasCommits(int64_t first, int64_t last) const {
+  return std::distance(commits_.lower_bound(first), commits_.upper_bound(last)) == last - first + 1;
+}
+
 std::vector<std::string> Log::CommitFiles(int64_t after, int64_t last) const {
   std::vector<std::string> paths;
   for (int64_t version = last; version > after; --version) {
     const auto widest = compactions_.lower_bound({version, after + 1});
-    if (widest != compactions_.end() && widest->first == version) {
+    if (widest != compactions_.end() && widest->first == version &&
+        !HasCommits(widest->second, version)) {
       paths.push_back(LogPath(table_, widest->second, Format("{:020}.compacted.json", version)));
       version = widest->second;
       continue;

@@ -50,14 +50,16 @@ class Log {
   int64_t EarliestVersion() const;
   // Those whose parts are all there, newest first.
   std::vector<Checkpoint> CheckpointsUpTo(int64_t version) const;
-  // Commits and compactions that cover the versions in (after, last], newest first. Throws
-  // kCorruptMetadata if one is missing.
+  // The files that cover the versions in (after, last], newest first. Throws kCorruptMetadata if
+  // one is missing. A compaction only stands in for commits that are gone, since there are
+  // compactions whose actions were never reconciled.
   std::vector<std::string> CommitFiles(int64_t after, int64_t last) const;
 
   // Of the version's checkpoint, if the commit itself is gone.
   CommitStamp Stamp(int64_t version) const;
 
  private:
+  bool HasCommits(int64_t first, int64_t last) const;
   void Note(const std::string& name);
   void NoteCheckpoint(int64_t version, const std::vector<std::string>& words,
                       const std::string& name);

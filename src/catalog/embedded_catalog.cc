@@ -1,0 +1,224 @@
+#include <algorithm>
+
+#include "catalog/catalog.h"
+#include "catalog/file_entry.h"
+#include "catalog/named_tables.h"
+#include "core/text.h"
+#include "core/uuid.h"
+#include "iceberg/path_operations.h"
+#include "io/location.h"
+
+namespace sandur {
+namespace catalog {
+namespace {
+
+using Kind = TableRow::Kind;
+using Mode = Transaction::Mode;
+
+void CheckName(const std::string& name) {
+  if (name.empty() || name.contains('\0') || !IsValidUtf8(name)) {
+    throw Error(errc::kInvalidName, Format("{} cannot be a name", QuoteString(name)))
+        .Hint("A name is UTF-8 text of at least one character, without NUL.");
+  }
+}
+
+// A statement that failed may have left empty folders behind.
+bool HoldsFiles(const Storage& storage, const std::string& folder) {
+  const std::optional<FileInfo> info = storage.Stat(folder);
+  if (!info) return false;
+  return !info->is_directory ||
+         std::ranges::any_of(storage.List(folder), [&](const FileInfo& entry) {
+           return entry.is_link || !entry.is_directory ||
+                  HoldsFiles(storage, JoinPath(folder, entry.name));
+         });
+}
+
+TableRow RequireTable(Transaction& transaction, const TableName& name) {
+  std::optional<TableRow> row = transaction.Find(name);
+  if (row && row->kind != Kind::kIcebergView) return *std::move(row);
+  throw Error(errc::kTableOrViewNotFound, Format("there is no table {}", Describe(name)));
+}
+
+class EmbeddedCatalog final : public Catalog {
+ public:
+  EmbeddedCatalog(const Context& context, const std::string& warehouse)
+      : warehouse_(AbsoluteLocation(warehouse)),
+        database_{
+            context, JoinPath(warehouse_, "catalog.db"),
+            GetText(context.settings->values(), "sandur.catalog.name").value_or("spark_catalog")} {}
+
+  std::vector<std::string> ListNamespaces() const override {
+    return Transaction(database_, Mode::kRead).Namespaces();
+  }
+
+  std::optional<Properties> FindNamespace(const std::string& name) const override {
+    Transaction transaction(database_, Mode::kRead);
+    const std::optional<std::string> found = transaction.FindNamespace(name);
+    if (!found) return std::nullopt;
+    return PropertiesOf(transaction, *found);
+  }
+
+  void CreateNamespace(const std::string& name, const Properties& properties) override {
+    std::ranges::for_each(Split(name, '.'), CheckName);
+    Properties stored = properties;
+    if (stored.contains("location")) stored["location"] = AbsoluteLocation(stored["location"]);
+    Transaction transaction(database_, Mode::kWrite);
+    if (const auto taken = transaction.FindNamespace(name)) {
+      throw Error(errc::kSchemaAlreadyExists,
+                  Format("the namespace {} already exists", QuotePath(Split(*taken, '.'))))
+          .Hint("Choose another name, or add IF NOT EXISTS.");
+    }
+    transaction.AddNamespace(WithKnownParent(transaction, name), stored);
+    transaction.Commit();
+  }
+
+  void DropNamespace(const std::string& name) override {
+    Transaction transaction(database_, Mode::kWrite);
+    const std::string found = transaction.RequireNamespace(name);
+    if (found == kDefaultNamespace) {
+      throw Error(errc::kUnsupportedFeature, "the default namespace cannot be dropped");
+    }
+    const auto is_child = [&](const std::string& other) { return other.starts_with(found + "."); };
+    if (!transaction.Tables(found).empty() ||
+        std::ranges::any_of(transaction.Namespaces(), is_child)) {
+      throw Error(errc::kSchemaNotEmpty,
+                  Format("the namespace {} is not empty", QuotePath(Split(found, '.'))))
+          .Hint("Drop what it holds first, or add CASCADE.");
+    }
+    transaction.RemoveNamespace(found);
+    transaction.Commit();
+  }
+
+  std::vector<std::string> ListTables(const std::string& name_space) const override {
+    Transaction transaction(database_, Mode::kRead);
+    std::vector<std::string> names;
+    for (const TableRow& row : transaction.Tables(transaction.RequireNamespace(name_space))) {
+      if (row.kind != Kind::kIcebergView) names.push_back(row.name.table);
+    }
+    return names;
+  }
+
+  std::optional<CatalogEntry> FindTable(const TableName& name) const override {
+    Transaction transaction(database_, Mode::kRead);
+    const std::optional<TableRow> row = transaction.Find(name);
+    if (!row || row->kind == Kind::kIcebergView) return std::nullopt;
+    CatalogEntry entry{.name = row->name, .external = transaction.IsExternal(*row)};
+    if (row->kind == Kind::kIcebergPointer) {
+      entry.table = IcebergTable(database_, row->name, std::nullopt);
+    } else if (IsTableFormat(row->format)) {
+      entry.table = OpenTableByPath(database_.context, row->format, row->location);
+    } else {
+      entry.files = FilesOfRow(*row);
+    }
+    return entry;
+  }
+
+  std::shared_ptr<Table> NewTable(const TableName& name, const std::string& format,
+                                  const std::optional<std::string>& location) override {
+    CheckName(name.table);
+    if (!IsTableFormat(format)) {
+      throw Error(errc::kUnsupportedFeature, Format("cannot create a {} table", format));
+    }
+    Transaction transaction(database_, Mode::kRead);
+    const TableName stored = transaction.RequireFree(name);
+    const NewLocation place{location ? UnusedFolder(*location) : FreeFolder(transaction, stored),
+                            location.has_value()};
+    return format == "delta" ? NewDeltaTable(database_, stored, place)
+                             : IcebergTable(database_, stored, place);
+  }
+
+  void RegisterTable(const TableName& name, const std::string& format,
+                     const std::string& location) override {
+    TableRow row{Kind::kPath, name, format, AbsoluteLocation(location)};
+    const SnapshotPtr latest =
+        OpenTableByPath(database_.context, format, row.location)->LoadLatest();
+    if (!latest)
+      throw Error(errc::kPathNotFound, Format("there is no {} table at {}", format, location));
+    // A table in the Hadoop layout keeps committing there: a pointer of ours would fork it.
+    if (format == "iceberg") {
+      const auto found = iceberg::FindMetadata(storage(), row.location);
+      if (found && !found->hadoop_version) row = {Kind::kIcebergPointer, name, format, found->file};
+    }
+    Enter(row);
+  }
+
+  void RegisterFiles(const TableName& name, const FileSourceSpec& files) override {
+    Enter(RowOfFiles(name, files));
+  }
+
+  void DropTable(const TableName& name) override {
+    Transaction transaction(database_, Mode::kWrite);
+    transaction.Remove(RequireTable(transaction, name));
+    transaction.Commit();
+  }
+
+  void RenameTable(const TableName& from, const TableName& to) override {
+    CheckName(to.table);
+    Transaction transaction(database_, Mode::kWrite);
+    const TableRow row = RequireTable(transaction, from);
+    const TableName target{transaction.RequireNamespace(to.name_space), to.table};
+    const bool case_only = target.name_space == row.name.name_space &&
+                           target.table != row.name.table &&
+                           EqualsIgnoreCase(target.table, row.name.table);
+    if (!case_only || transaction.FindExact(target)) transaction.RequireFree(target);
+    transaction.Rename(row, target);
+    transaction.Commit();
+  }
+
+ private:
+  const Storage& storage() const { return *database_.context.storage; }
+
+  Properties PropertiesOf(Transaction& transaction, const std::string& name_space) const {
+    Properties properties = transaction.NamespaceProperties(name_space);
+    properties.try_emplace("location", JoinPath(warehouse_, NameAsSegment(name_space)));
+    return properties;
+  }
+
+  // So that `A.b` does not imply a second namespace beside `a`.
+  static std::string WithKnownParent(Transaction& transaction, const std::string& name) {
+    for (size_t dot = name.rfind('.'); dot != std::string::npos; dot = name.rfind('.', dot - 1)) {
+      if (const auto parent = transaction.FindNamespace(name.substr(0, dot))) {
+        return *parent + name.substr(dot);
+      }
+    }
+    return name;
+  }
+
+  std::string FreeFolder(Transaction& transaction, const TableName& name) const {
+    const std::string parent = PropertiesOf(transaction, name.name_space).at("location");
+    std::string folder = JoinPath(AbsoluteLocation(parent), NameAsSegment(name.table));
+    if (!HoldsFiles(storage(), folder) && !transaction.FindAt(folder)) return folder;
+    return Format("{}-{:016x}", folder, RandomBits());
+  }
+
+  std::string UnusedFolder(const std::string& location) const {
+    std::string folder = AbsoluteLocation(location);
+    if (iceberg::HoldsTable(storage(), folder) ||
+        HoldsFiles(storage(), JoinPath(folder, "_delta_log"))) {
+      throw Error(errc::kLocationAlreadyExists, Format("{} already holds a table", folder))
+          .Hint(
+              "To give that table a name, leave out the columns and the query. Otherwise choose "
+              "another LOCATION.");
+    }
+    return folder;
+  }
+
+  void Enter(const TableRow& row) {
+    CheckName(row.name.table);
+    Transaction transaction(database_, Mode::kWrite);
+    transaction.Add(row, /*external=*/true);
+    transaction.Commit();
+  }
+
+  std::string warehouse_;
+  Database database_;
+};
+
+}  // namespace
+}  // namespace catalog
+
+std::shared_ptr<Catalog> OpenEmbeddedCatalog(const Context& context, const std::string& warehouse) {
+  return std::make_shared<catalog::EmbeddedCatalog>(context, warehouse);
+}
+
+}  // namespace sandur

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <functional>
+#include <set>
+#include <vector>
+
+#include "iceberg/manifest.h"
+#include "iceberg/manifest_schema.h"
+#include "io/context.h"
+
+namespace sandur::iceberg {
+
+// Reads the manifests of one table. Safe to share between threads.
+class ManifestReader {
+ public:
+  // Partition values are typed by `schema`. The context and metadata must outlive the reader.
+  ManifestReader(const Context& context, const TableMetadata& metadata, const Schema& schema);
+
+  const Context& context() const { return context_; }
+  const TableMetadata& metadata() const { return metadata_; }
+  const PartitionLayout& Layout(int32_t spec_id) const;
+
+  std::vector<ManifestFile> List(const SnapshotRecord& snapshot) const;
+  // Visits every entry in order, with the metrics of `columns`, or of all columns if that is null.
+  void Read(const ManifestFile& manifest, const std::set<FieldId>* columns,
+            const std::function<void(ManifestEntry&&)>& visit) const;
+
+ private:
+  ManifestFile Describe(const std::string& path, const SnapshotRecord& snapshot) const;
+
+  const Context& context_;
+  const TableMetadata& metadata_;
+  std::map<int32_t, PartitionLayout> layouts_;
+};
+
+}  // namespace sandur::iceberg

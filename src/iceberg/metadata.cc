@@ -1,0 +1,243 @@
+#include "iceberg/metadata.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/settings.h"
+#include "core/text.h"
+#include "iceberg/properties.h"
+#include "iceberg/schema_json.h"
+#include "io/compression.h"
+#include "io/location.h"
+
+namespace sandur::iceberg {
+namespace {
+
+constexpr const char* kGzipSuffix = ".gz.metadata.json";
+
+void Default(Json& document, const char* key, Json value) {
+  if (FindMember(document, key) == nullptr) document[key] = std::move(value);
+}
+
+void FillInVersion1(Json& document) {
+  if (FindMember(document, "schemas") == nullptr) {
+    Json schema = Member(document, "schema");
+    Default(schema, "schema-id", 0);
+    document["current-schema-id"] = schema["schema-id"];
+    document["schemas"] = Json::array({std::move(schema)});
+  }
+  if (FindMember(document, "partition-specs") == nullptr) {
+    const Json spec = {{"spec-id", 0}, {"fields", Member(document, "partition-spec")}};
+    document["partition-specs"] = Json::array({spec});
+    document["default-spec-id"] = 0;
+  }
+}
+
+// Old writers leave these out, and later versions require them.
+void FillInDefaults(Json& document) {
+  if (ListAt(document, "sort-orders").empty()) {
+    const Json unsorted = {{"order-id", 0}, {"fields", Json::array()}};
+    document["sort-orders"] = Json::array({unsorted});
+  }
+  Default(document, "default-sort-order-id", 0);
+  Default(document, "properties", Json::object());
+  Default(document, "refs", Json::object());
+  for (const char* key : {"snapshots", "snapshot-log", "metadata-log"}) {
+    if (ListAt(document, key).empty()) document[key] = Json::array();
+  }
+}
+
+std::optional<int64_t> CurrentSnapshotId(Json& document) {
+  std::optional<int64_t> id = OptionalLongAt(document, "current-snapshot-id");
+  if (id == -1) id.reset();
+  if (const Json* main = FindMember(document["refs"], kMainBranch)) {
+    if (id != LongAt(*main, "snapshot-id")) {
+      throw Corrupt("`current-snapshot-id` disagrees with the main branch");
+    }
+  } else if (id) {
+    document["refs"][kMainBranch] = {{"snapshot-id", *id}, {"type", "branch"}};
+  }
+  return id;
+}
+
+bool IsLocal(std::string_view location) {
+  const std::string_view scheme = SchemeOf(location);
+  return scheme.empty() || scheme == "file";
+}
+
+// One spelling for the variations that writers record.
+std::string Normalized(std::string_view location) {
+  while (location.starts_with("./")) location.remove_prefix(2);
+  while (location.size() > 1 && location.ends_with('/')) location.remove_suffix(1);
+  return SchemeOf(location) == "file" ? LocalPath(location) : std::string(location);
+}
+
+std::optional<std::string> FindMove(const Storage& storage, const TableMetadata& metadata) {
+  const std::string folder = ParentOf(metadata.file);
+  if (BaseName(folder) != "metadata" || metadata.properties.contains(kMetadataPath)) return {};
+  std::string actual = Normalized(ParentOf(folder));
+  const std::string recorded = Normalized(metadata.location);
+  if (recorded == actual) return {};
+  if (recorded.starts_with('/') && storage.Canonical(recorded) == storage.Canonical(actual)) {
+    return {};
+  }
+  return actual;
+}
+
+std::string FolderFor(const TableMetadata& metadata, const char* property, const char* standard) {
+  std::string folder = GetText(metadata.properties, property).value_or(standard);
+  while (folder.size() > 1 && folder.ends_with('/')) folder.pop_back();
+  if (folder.starts_with('/') || !SchemeOf(folder).empty()) return folder;
+  return JoinPath(metadata.location, folder);
+}
+
+}  // namespace
+
+SnapshotRecord SnapshotFromJson(const Json& json) {
+  SnapshotRecord snapshot{.id = LongAt(json, "snapshot-id"),
+                          .parent_id = OptionalLongAt(json, "parent-snapshot-id"),
+                          .sequence_number = OptionalLongAt(json, "sequence-number").value_or(0),
+                          .timestamp_ms = LongAt(json, "timestamp-ms"),
+                          .schema_id = OptionalIntAt(json, "schema-id"),
+                          .manifest_list = OptionalTextAt(json, "manifest-list"),
+                          .summary = PropertiesAt(json, "summary"),
+                          .first_row_id = OptionalLongAt(json, "first-row-id").value_or(0),
+                          .added_rows = OptionalLongAt(json, "added-rows").value_or(0)};
+  if (!snapshot.manifest_list && FindMember(json, "manifests") == nullptr) {
+    throw Corrupt(Format("snapshot {} has no manifest list", snapshot.id));
+  }
+  for (const Json& path : ListAt(json, "manifests")) snapshot.manifests.push_back(AsText(path));
+  return snapshot;
+}
+
+Json SnapshotToJson(const SnapshotRecord& snapshot, int format_version) {
+  Json json = {{"snapshot-id", snapshot.id},
+               {"timestamp-ms", snapshot.timestamp_ms},
+               {"summary", snapshot.summary}};
+  if (snapshot.manifest_list) json["manifest-list"] = *snapshot.manifest_list;
+  if (snapshot.parent_id) json["parent-snapshot-id"] = *snapshot.parent_id;
+  if (snapshot.schema_id) json["schema-id"] = *snapshot.schema_id;
+  if (format_version >= 2) json["sequence-number"] = snapshot.sequence_number;
+  if (format_version >= 3) {
+    json["first-row-id"] = snapshot.first_row_id;
+    json["added-rows"] = snapshot.added_rows;
+  }
+  return json;
+}
+
+TableMetadata::TableMetadata(Json json)
+    : document(std::move(json)), format_version(IntAt(document, "format-version")) {
+  if (format_version < 1 || format_version > kNewestFormatVersion) {
+    throw Error(errc::kUnsupportedTableFeature,
+                Format("Iceberg format version {} is not supported; versions 1 to {} are",
+                       format_version, kNewestFormatVersion));
+  }
+  if (format_version == 1) FillInVersion1(document);
+  FillInDefaults(document);
+
+  uuid = OptionalTextAt(document, "table-uuid").value_or("");
+  location = TextAt(document, "location");
+  if (format_version >= 2) last_sequence_number = LongAt(document, "last-sequence-number");
+  if (format_version >= 3) next_row_id = LongAt(document, "next-row-id");
+  last_updated_ms = LongAt(document, "last-updated-ms");
+  last_column_id = IntAt(document, "last-column-id");
+  schema_id = IntAt(document, "current-schema-id");
+  spec_id = IntAt(document, "default-spec-id");
+  sort_order_id = IntAt(document, "default-sort-order-id");
+  current_snapshot_id = CurrentSnapshotId(document);
+  properties = PropertiesAt(document, "properties");
+
+  last_partition_id = std::max(OptionalIntAt(document, "last-partition-id").value_or(0),
+                               kFirstPartitionFieldId - 1);
+  for (const Json& entry : ListAt(document, "partition-specs")) {
+    const PartitionSpec spec = SpecFromJson(entry);
+    for (const PartitionField& field : spec.fields) {
+      last_partition_id = std::max(last_partition_id, field.field_id);
+    }
+    specs[spec.id] = spec;
+  }
+  document["last-partition-id"] = last_partition_id;
+  for (const Json& entry : ListAt(document, "sort-orders")) {
+    sort_orders[IntAt(entry, "order-id")] = SortFieldsFromJson(entry);
+  }
+  if (!specs.contains(spec_id)) throw Corrupt("the default partition spec is missing");
+  if (sort_order_id != 0 && !sort_orders.contains(sort_order_id)) {
+    throw Corrupt("the default sort order is missing");
+  }
+}
+
+const Json& TableMetadata::SchemaJson(int32_t id) const {
+  for (const Json& schema : ListAt(document, "schemas")) {
+    if (OptionalIntAt(schema, "schema-id").value_or(0) == id) return schema;
+  }
+  throw Corrupt(Format("schema {} is missing from {}", id, file));
+}
+
+const Json* TableMetadata::FindSchemaWith(const std::vector<FieldId>& ids) const {
+  const auto has_all = [&](const Json& json) {
+    const Schema schema{FieldsFromJson(json)};
+    return std::ranges::all_of(ids, [&](FieldId id) { return schema.Find(id) != nullptr; });
+  };
+  if (const Json& current = SchemaJson(schema_id); has_all(current)) return &current;
+  for (const Json& schema : ListAt(document, "schemas") | std::views::reverse) {
+    if (has_all(schema)) return &schema;
+  }
+  return nullptr;
+}
+
+std::optional<SnapshotRecord> TableMetadata::FindSnapshot(int64_t id) const {
+  for (const Json& snapshot : ListAt(document, "snapshots") | std::views::reverse) {
+    if (LongAt(snapshot, "snapshot-id") == id) return SnapshotFromJson(snapshot);
+  }
+  return std::nullopt;
+}
+
+std::optional<SnapshotRecord> TableMetadata::CurrentSnapshot() const {
+  if (!current_snapshot_id) return std::nullopt;
+  std::optional<SnapshotRecord> snapshot = FindSnapshot(*current_snapshot_id);
+  if (!snapshot) throw Corrupt(Format("the current snapshot is missing from {}", file));
+  return snapshot;
+}
+
+std::string TableMetadata::Resolve(const std::string& recorded) const {
+  std::string path = Normalized(recorded);
+  if (!moved_to) return path;
+  const std::string root = Normalized(location);
+  if (path == root) return *moved_to;
+  if (const auto rest = RelativeTo(path, root)) return JoinPath(*moved_to, *rest);
+  if (IsLocal(path) && path.starts_with('/')) return path;
+  throw Error(errc::kPathNotFound,
+              Format("the table in {} was copied from {}, but its file {} lies outside that folder",
+                     *moved_to, location, recorded));
+}
+
+std::string TableMetadata::DataFolder() const { return FolderFor(*this, kDataPath, "data"); }
+
+std::string TableMetadata::MetadataFolder() const {
+  return FolderFor(*this, kMetadataPath, "metadata");
+}
+
+MetadataPtr ReadMetadata(const Storage& storage, const std::string& file) {
+  std::string text = storage.ReadAll(file);
+  try {
+    if (IsGzip(text)) text = Decompress(Compression::kGzip, text);
+    auto metadata = std::make_shared<TableMetadata>(ParseJson(text));
+    metadata->file = file;
+    metadata->moved_to = FindMove(storage, *metadata);
+    return metadata;
+  } catch (const Error& error) {
+    throw InFile(error, file);
+  }
+}
+
+std::string SerializeMetadata(const TableMetadata& metadata, const std::string& file) {
+  const std::string text = DumpJson(metadata.document);
+  return file.ends_with(kGzipSuffix) ? Compress(Compression::kGzip, text) : text;
+}
+
+std::string MetadataSuffix(const TableMetadata& metadata) {
+  const bool gzip = ToLower(GetText(metadata.properties, kMetadataCodec).value_or("")) == "gzip";
+  return gzip ? kGzipSuffix : ".metadata.json";
+}
+
+}  // namespace sandur::iceberg

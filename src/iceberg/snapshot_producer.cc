@@ -1,0 +1,243 @@
+#include "iceberg/snapshot_producer.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "core/text.h"
+#include "core/uuid.h"
+#include "iceberg/delete_index.h"
+#include "iceberg/metrics.h"
+#include "iceberg/operations.h"
+#include "io/location.h"
+
+namespace sandur::iceberg {
+namespace {
+
+// Keeps the manifests of a large load small enough to prune and to read in parallel.
+constexpr size_t kMaxAddedPerManifest = 10'000;
+
+int64_t NewSnapshotId(const TableMetadata& metadata) {
+  while (true) {
+    const auto id = static_cast<int64_t>(RandomBits() >> 1);
+    if (id != 0 && !metadata.FindSnapshot(id)) return id;
+  }
+}
+
+// A deletion vector, or a delete file for one data file, leaves with that file.
+std::optional<std::string> OwnerOf(const ManifestEntry& entry) {
+  return entry.content == Content::kData ? entry.path : ReferencedFile(entry);
+}
+
+// Whether a manifest with the partitions `held` may have an entry among the partitions `wanted`.
+bool MayOverlap(const std::vector<ColumnStats>& held, const std::vector<ColumnStats>& wanted) {
+  const auto below = [](const std::optional<Value>& a, const std::optional<Value>& b) {
+    return a && b && Compare(*a, *b) < 0;
+  };
+  for (size_t i = 0; i < held.size() && i < wanted.size(); ++i) {
+    if (wanted[i].null_count > 0 || wanted[i].nan_count > 0) continue;
+    if (below(held[i].upper, wanted[i].lower) || below(wanted[i].upper, held[i].lower))
+      return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+SnapshotProducer::SnapshotProducer(const Context& context, const TableMetadata& metadata,
+                                   const TableDefinition& definition)
+    : context_(context),
+      metadata_(metadata),
+      definition_(definition),
+      reader_(context, metadata, definition.schema),
+      options_(CommitOptionsOf(metadata.properties)),
+      commit_uuid_(RandomUuid()),
+      snapshot_{
+          .id = NewSnapshotId(metadata),
+          .parent_id = metadata.current_snapshot_id,
+          .sequence_number = metadata.format_version >= 2 ? metadata.last_sequence_number + 1 : 0,
+          .schema_id = metadata.schema_id,
+          .first_row_id = metadata.next_row_id} {}
+
+SnapshotProducer::~SnapshotProducer() {
+  for (const std::string& file : written_) Discard(context_, file);
+}
+
+SnapshotRecord SnapshotProducer::Produce(const std::string& operation,
+                                         const std::vector<DataFile>& added,
+                                         const std::vector<DataFile>& removed) {
+  const std::optional<SnapshotRecord> parent = metadata_.CurrentSnapshot();
+  Manifests carried = parent ? LiveManifests(*parent) : Manifests{};
+  Remove(removed, carried);
+  if (options_.merge_manifests) MergeSmall(carried);
+  Manifests manifests = WriteAdded(added);
+  manifests.append_range(carried);
+  if (metadata_.format_version >= 3) AssignRowIds(manifests);
+
+  const std::string list =
+      JoinPath(metadata_.MetadataFolder(), Format("snap-{}-1-{}.avro", snapshot_.id, commit_uuid_));
+  written_.push_back(list);
+  context_.storage->WriteAll(list,
+                             EncodeManifestList(metadata_.format_version, snapshot_, manifests));
+  snapshot_.manifest_list = list;
+  snapshot_.summary = summary_.Finish(operation, parent, manifests);
+  // Distinct times keep every snapshot reachable by time, even if the clock steps back.
+  snapshot_.timestamp_ms = std::max(
+      {context_.now_ms(), metadata_.last_updated_ms, parent ? parent->timestamp_ms + 1 : 0});
+  return snapshot_;
+}
+
+SnapshotProducer::Manifests SnapshotProducer::LiveManifests(const SnapshotRecord& parent) const {
+  Manifests manifests = reader_.List(parent);
+  const std::set<FieldId> no_columns;
+  for (ManifestFile& manifest : manifests) {
+    if (manifest.counts) continue;
+    ManifestCounts counts;
+    reader_.Read(manifest, &no_columns,
+                 [&](const ManifestEntry& entry) { counts.Add(entry.status, entry.record_count); });
+    manifest.counts = counts;
+  }
+  std::erase_if(manifests,
+                [](const ManifestFile& manifest) { return !manifest.MayHoldLiveFiles(); });
+  return manifests;
+}
+
+SnapshotProducer::Manifests SnapshotProducer::WriteAdded(const std::vector<DataFile>& added) {
+  const std::map<FieldId, StatsColumn> columns = StatsColumnsOf(definition_.schema);
+  const std::map<FieldId, MetricsMode> modes = MetricsModesOf(definition_);
+  const auto entry_of = [&](const DataFile& file) {
+    ManifestEntry entry{.path = file.path,
+                        .format = "PARQUET",
+                        .partition = file.partition,
+                        .record_count = file.row_count.value(),
+                        .size_bytes = file.size_bytes,
+                        .split_offsets = file.split_offsets,
+                        .sort_order_id = file.sorted ? metadata_.sort_order_id : 0};
+    for (const auto& [id, stats] : file.stats) {
+      if (columns.contains(id)) entry.metrics[id] = MetricsOf(stats, columns.at(id), modes.at(id));
+    }
+    return entry;
+  };
+
+  std::map<int32_t, std::vector<const DataFile*>> by_spec;
+  for (const DataFile& file : added) by_spec[file.spec_id].push_back(&file);
+  Manifests manifests;
+  for (const auto& [spec_id, files] : by_spec) {
+    for (const auto group : files | std::views::chunk(kMaxAddedPerManifest)) {
+      ManifestWriter writer(metadata_, reader_.Layout(spec_id), snapshot_, /*holds_deletes=*/false);
+      for (const DataFile* file : group) {
+        const ManifestEntry entry = entry_of(*file);
+        writer.Add(entry);
+        summary_.Added(entry);
+      }
+      manifests.push_back(writer.WriteTo(*context_.storage, NewManifestPath()));
+    }
+  }
+  std::ranges::reverse(manifests);
+  return manifests;
+}
+
+void SnapshotProducer::Remove(const std::vector<DataFile>& removed, Manifests& manifests) {
+  Paths paths;
+  std::map<int32_t, std::vector<ColumnStats>> partitions;
+  bool has_deletes = false;
+  for (const DataFile& file : removed) {
+    paths.insert(file.recorded_path);
+    Include(partitions[file.spec_id], file.partition);
+    has_deletes = has_deletes || !file.deletes.empty();
+  }
+  std::vector<Paths> found(manifests.size());
+  context_.workers->ForEach(removed.empty() ? 0 : manifests.size(), [&](size_t i) {
+    ManifestFile& manifest = manifests[i];
+    const auto wanted = partitions.find(manifest.spec_id);
+    if (wanted == partitions.end() || (manifest.holds_deletes && !has_deletes)) return;
+    if (MayOverlap(PartitionStats(manifest, reader_.Layout(manifest.spec_id)), wanted->second)) {
+      found[i] = RemoveFrom(manifest, paths);
+    }
+  });
+  for (size_t i = 0; i < manifests.size(); ++i) {
+    if (manifests[i].holds_deletes) continue;
+    for (const std::string& path : found[i]) paths.erase(path);
+  }
+  if (!paths.empty()) {
+    throw Error(errc::kConcurrentModification,
+                Format("another commit removed {}, which this statement changes", *paths.begin()))
+        .Hint("Run the statement again.");
+  }
+}
+
+SnapshotProducer::Paths SnapshotProducer::RemoveFrom(ManifestFile& manifest, const Paths& paths) {
+  const std::set<FieldId> columns = {field_id::kDeletedFilePath};
+  Paths found;
+  reader_.Read(manifest, &columns, [&](const ManifestEntry& entry) {
+    const std::optional<std::string> owner = OwnerOf(entry);
+    if (entry.IsLive() && owner && paths.contains(*owner)) found.insert(*owner);
+  });
+  if (!found.empty()) manifest = Rewrite({manifest}, found);
+  return found;
+}
+
+void SnapshotProducer::MergeSmall(Manifests& manifests) {
+  // This snapshot's own manifests record what it deleted, so they wait for a later commit.
+  const auto is_small = [&](const ManifestFile& manifest) {
+    return !manifest.holds_deletes && manifest.added_snapshot_id != snapshot_.id &&
+           manifest.length < options_.manifest_bytes / 2 &&
+           !std::ranges::contains(reader_.Layout(manifest.spec_id).types, TypeKind::kNull,
+                                  &Type::kind);
+  };
+  if (std::ranges::count_if(manifests, is_small) < options_.min_manifests_to_merge) return;
+
+  // Each group is merged where its first member stood.
+  std::vector<Manifests> groups;
+  std::map<int32_t, std::pair<size_t, int64_t>> open_group_and_bytes;
+  for (ManifestFile& manifest : manifests) {
+    size_t target = groups.size();
+    if (is_small(manifest)) {
+      auto& [group, bytes] =
+          open_group_and_bytes.try_emplace(manifest.spec_id, target, 0).first->second;
+      if (bytes + manifest.length > options_.manifest_bytes)
+        std::tie(group, bytes) = std::pair(target, 0);
+      bytes += manifest.length;
+      target = group;
+    }
+    if (target == groups.size()) groups.emplace_back();
+    groups[target].push_back(std::move(manifest));
+  }
+  manifests.resize(groups.size());
+  context_.workers->ForEach(groups.size(), [&](size_t i) {
+    manifests[i] = groups[i].size() == 1 ? groups[i].front() : Rewrite(groups[i], {});
+  });
+}
+
+ManifestFile SnapshotProducer::Rewrite(const Manifests& sources, const Paths& removed) {
+  const ManifestFile& first = sources.front();
+  ManifestWriter writer(metadata_, reader_.Layout(first.spec_id), snapshot_, first.holds_deletes);
+  for (const ManifestFile& source : sources | std::views::reverse) {
+    reader_.Read(source, nullptr, [&](ManifestEntry&& entry) {
+      if (!entry.IsLive()) return;
+      const std::optional<std::string> owner = OwnerOf(entry);
+      const bool leaves = owner && removed.contains(*owner);
+      entry.status = leaves ? EntryStatus::kDeleted : EntryStatus::kExisting;
+      writer.Add(entry);
+      if (!leaves) return;
+      const std::scoped_lock lock(mutex_);
+      summary_.Removed(entry);
+    });
+  }
+  return writer.WriteTo(*context_.storage, NewManifestPath());
+}
+
+void SnapshotProducer::AssignRowIds(Manifests& manifests) {
+  for (ManifestFile& manifest : manifests) {
+    if (manifest.holds_deletes || manifest.first_row_id) continue;
+    manifest.first_row_id = snapshot_.first_row_id + snapshot_.added_rows;
+    snapshot_.added_rows += manifest.counts.value().Live().rows;
+  }
+}
+
+std::string SnapshotProducer::NewManifestPath() {
+  const std::scoped_lock lock(mutex_);
+  return written_.emplace_back(
+      JoinPath(metadata_.MetadataFolder(), Format("{}-m{}.avro", commit_uuid_, written_.size())));
+}
+
+}  // namespace sandur::iceberg

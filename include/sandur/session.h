@@ -67,7 +67,7 @@ struct WriteOptions {
 // may be called from another. Sessions in any thread or process may share a warehouse.
 class Session {
  public:
-  explicit Session(SessionOptions options = {});
+  explicit Session(const SessionOptions& options = {});
   Session(Session&&) noexcept;
   Session& operator=(Session&&) noexcept;
   ~Session();

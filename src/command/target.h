@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "command/workspace.h"
+#include "sql/expression.h"
+
+namespace sandur::command {
+
+// What a table's name in a statement stands for. The table need not exist.
+struct Target {
+  // {"spark_catalog", "db", "t"} or {"delta", "/folder"}.
+  std::vector<std::string> parts{};
+  Span span{};
+  // Empty for a path.
+  std::optional<TableName> name{};
+  bool external = false;
+  // If it exists, one of these is set. A path always has one.
+  std::shared_ptr<Table> table{};
+  std::optional<FileSourceSpec> files{};
+
+  // As SQL, for messages.
+  std::string Display() const;
+};
+
+Target FindTarget(const Workspace& workspace, const sql::Name& name);
+Error TableNotFound(const Workspace& workspace, const Target& target);
+Error TableExists(const Target& target);
+
+// A namespace's name without its catalog; empty if `parts` name only the catalog.
+std::string NamespaceOf(const Workspace& workspace, std::vector<std::string> parts);
+// As the catalog spells it. Throws kSchemaNotFound.
+std::string RequireNamespace(const Workspace& workspace, const std::string& name, Span span);
+
+}  // namespace sandur::command

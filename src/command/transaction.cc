@@ -1,0 +1,97 @@
+#include "command/transaction.h"
+
+#include "core/text.h"
+#include "table/table_source.h"
+
+namespace sandur::command {
+
+Transaction::Transaction(Workspace& workspace, Parameters parameters)
+    : workspace_(workspace),
+      environment_{.settings = context().settings,
+                   .parameters = std::move(parameters),
+                   .now_micros = context().now_ms() * 1000,
+                   .current_catalog = kSessionCatalog,
+                   .current_namespace = workspace.current_namespace()} {
+  environment_.find_relation = [this](const sql::Name& name, const std::optional<AsOf>& as_of) {
+    const Target target = FindTarget(workspace_, name);
+    if (const SnapshotPtr latest = as_of ? nullptr : Latest(target))
+      queried_ids_.insert(latest->state().id);
+    return Read(target, as_of);
+  };
+}
+
+SnapshotPtr Transaction::Latest(const Target& target) {
+  if (!target.table) return nullptr;
+  SnapshotPtr& snapshot = latest_[target.parts];
+  if (!snapshot) snapshot = target.table->LoadLatest();
+  return snapshot;
+}
+
+LoadedTable Transaction::Load(const sql::Name& name) {
+  Target target = FindTarget(workspace_, name);
+  if (target.files) {
+    throw Error(errc::kUnsupportedFeature, Format("{} is loose {} files, which can only be read",
+                                                  target.Display(), target.files->format))
+        .At(name.span)
+        .Hint("Copy them into a table with CREATE TABLE ... USING iceberg AS SELECT.");
+  }
+  SnapshotPtr snapshot = Latest(target);
+  if (!snapshot) throw TableNotFound(workspace_, target);
+  return {.target = std::move(target), .snapshot = std::move(snapshot)};
+}
+
+analyzer::Relation Transaction::Read(const Target& target, const std::optional<AsOf>& as_of) {
+  if (target.files && as_of) {
+    throw Error(errc::kUnsupportedFeature,
+                Format("{} is loose files, which have no versions", target.Display()))
+        .At(target.span);
+  }
+  if (target.files)
+    return {.source = OpenFileSource(context(), *target.files), .qualifier = target.parts};
+  const SnapshotPtr latest = Latest(target);
+  if (!latest) throw TableNotFound(workspace_, target);
+  return {.source = TableSource(context(), as_of ? target.table->Load(*as_of) : latest),
+          .qualifier = target.parts};
+}
+
+analyzer::AssignmentPolicy Transaction::PolicyFor(const Snapshot& table) const {
+  const std::string own =
+      GetText(table.definition().properties, "sandur.storeAssignmentPolicy").value_or("");
+  const bool strict = context().settings->strict_assignment() || EqualsIgnoreCase(own, "strict");
+  return strict ? analyzer::AssignmentPolicy::kStrict : analyzer::AssignmentPolicy::kAnsi;
+}
+
+write::WriteContext Transaction::BeginWrite(const Target& target, const SnapshotPtr& table,
+                                            StagedFiles& staged) const {
+  return {.context = context(),
+          .engine = workspace_.engine(),
+          .environment = environment_,
+          .staged = staged,
+          .table_name = target.Display(),
+          .table = table,
+          .rules = table->Rules()};
+}
+
+SnapshotPtr Transaction::Stage(const LoadedTable& table, TableDefinition wanted,
+                               StageMode mode) const {
+  constexpr std::string_view kPlaceholder = "{table}";
+  try {
+    return table.snapshot->Stage(std::move(wanted), mode);
+  } catch (const Error& error) {
+    std::string hint = error.hint();
+    const size_t at = hint.find(kPlaceholder);
+    if (at == std::string::npos) throw;
+    throw error.Hint(hint.replace(at, kPlaceholder.size(), table.target.Display()));
+  }
+}
+
+WriteSummary Transaction::Commit(Table& table, Change change, StagedFiles& staged) const {
+  if (change.read) {
+    if (!change.staged && change.added.empty() && change.removed.empty())
+      return {.version = change.read->state().version};
+    if (Queries(*change.read)) change.read_filter = Predicate::Constant(true);
+  }
+  return sandur::Commit(context(), table, change, staged);
+}
+
+}  // namespace sandur::command

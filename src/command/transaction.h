@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "analyzer/analyzer.h"
+#include "command/target.h"
+#include "write/write_context.h"
+
+namespace sandur::command {
+
+// An Iceberg or Delta table that exists, at the version that a statement sees.
+struct LoadedTable {
+  Target target;
+  SnapshotPtr snapshot;
+};
+
+// One run of one statement. It sees each table at one version, however often it names it.
+class Transaction {
+ public:
+  Transaction(Workspace& workspace, Parameters parameters);
+  Transaction(const Transaction&) = delete;
+  Transaction& operator=(const Transaction&) = delete;
+
+  Workspace& workspace() const { return workspace_; }
+  const Context& context() const { return workspace_.context(); }
+  const analyzer::Environment& environment() const { return environment_; }
+
+  // Null if the target is not an existing Iceberg or Delta table.
+  SnapshotPtr Latest(const Target& target);
+  // Throws if there is no such table, or it is only loose files.
+  LoadedTable Load(const sql::Name& name);
+  // A table or loose files.
+  analyzer::Relation Read(const Target& target, const std::optional<AsOf>& as_of = {});
+  // Whether a query of this statement reads that table, so that any change to its rows conflicts.
+  bool Queries(const Snapshot& table) const { return queried_ids_.contains(table.state().id); }
+
+  analyzer::AssignmentPolicy PolicyFor(const Snapshot& table) const;
+  // Throws if rows cannot be written to `table`.
+  write::WriteContext BeginWrite(const Target& target, const SnapshotPtr& table,
+                                 StagedFiles& staged) const;
+  // Snapshot::Stage, with the table's name filled into the hints of its errors.
+  SnapshotPtr Stage(const LoadedTable& table, TableDefinition wanted, StageMode mode) const;
+  // Publishes the change, unless it changes nothing.
+  WriteSummary Commit(Table& table, Change change, StagedFiles& staged) const;
+
+ private:
+  Workspace& workspace_;
+  analyzer::Environment environment_;
+  std::map<std::vector<std::string>, SnapshotPtr> latest_;
+  std::set<std::string> queried_ids_;
+};
+
+}  // namespace sandur::command

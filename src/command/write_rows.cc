@@ -1,0 +1,90 @@
+#include "command/write_rows.h"
+
+#include "command/insert.h"
+#include "command/schema_merge.h"
+#include "core/text.h"
+#include "io/location.h"
+#include "sql/parser.h"
+
+namespace sandur::command {
+namespace {
+
+Insertion::Evolve EvolutionFor(const Properties& given, WriteMode mode) {
+  const std::vector<std::string> known = {"mergeSchema", "overwriteSchema"};
+  Properties options;
+  for (const auto& [key, value] : given) {
+    const auto name =
+        std::ranges::find_if(known, [&](const std::string& k) { return EqualsIgnoreCase(k, key); });
+    if (name == known.end()) {
+      throw Error(errc::kInvalidArgument, Format("no write option named `{}`", key))
+          .Suggest(ClosestNames(key, known))
+          .Hint(Format("The options are {}.", Join(known, " and ")));
+    }
+    options[*name] = value;
+  }
+  if (GetFlag(options, "overwriteSchema") == true) {
+    if (mode == WriteMode::kOverwrite) return Insertion::Evolve::kOverwriteSchema;
+    throw Error(errc::kInvalidArgument, "overwriteSchema needs the mode kOverwrite")
+        .Hint("To add columns, use mergeSchema.");
+  }
+  return GetFlag(options, "mergeSchema") == true ? Insertion::Evolve::kMergeSchema
+                                                 : Insertion::Evolve::kIfTableAsks;
+}
+
+sql::Name NameOf(const Context& context, const WriteTarget& target, const std::string& format) {
+  if (target.table.empty() == target.path.empty()) {
+    throw Error(errc::kInvalidArgument, "a write needs either a table or a path");
+  }
+  if (target.path.empty()) return sql::ParseName(target.table);
+  const std::string location = AbsoluteLocation(target.path);
+  for (const char* existing : {"delta", "iceberg"}) {
+    if (OpenTableByPath(context, existing, location)->LoadLatest())
+      return {.parts = {existing, location}};
+  }
+  const std::string fallback =
+      GetText(context.settings->values(), "spark.sql.sources.default").value_or("iceberg");
+  return {.parts = {format.empty() ? fallback : format, location}};
+}
+
+}  // namespace
+
+WriteSummary WriteRows(Workspace& workspace, const RowSourcePtr& rows, const WriteTarget& target,
+                       WriteMode mode, const WriteOptions& options) {
+  RequireWritable(workspace.context());
+  Transaction transaction(workspace, {});
+  const std::string format = ToLower(options.format);
+  const sql::Name name = NameOf(workspace.context(), target, format);
+  const Insertion insertion{.rows =
+                                [&](analyzer::InsertTarget into) {
+                                  into.by_name = true;
+                                  into.policy = analyzer::AssignmentPolicy::kStrict;
+                                  return analyzer::AnalyzeInsert(transaction.environment(), rows,
+                                                                 into);
+                                },
+                            .source_fields = [&] { return rows->schema().fields; },
+                            .overwrite = mode == WriteMode::kOverwrite,
+                            .evolve = EvolutionFor(options.options, mode)};
+
+  const Target found = FindTarget(workspace, name);
+  const SnapshotPtr existing = transaction.Latest(found);
+  if (!existing) {
+    sql::CreateTable create{.table = name,
+                            .columns = AsNewColumns(rows->schema().fields, false),
+                            .properties = options.table_properties};
+    if (!format.empty()) create.provider = sql::Identifier{.text = format};
+    for (const std::string& term : options.partition_by)
+      create.partitioning.push_back(sql::ParsePartitionTransform(term));
+    return CreateTable(transaction, create, insertion.rows).value_or(WriteSummary());
+  }
+  if (mode == WriteMode::kErrorIfExists)
+    throw TableExists(found).Hint("Write with the mode kAppend or kOverwrite.");
+  if (mode == WriteMode::kIgnore) return {.version = existing->state().version};
+  if (!format.empty() && format != existing->state().format) {
+    throw Error(errc::kInvalidArgument, Format("{} is a {} table, not {}", found.Display(),
+                                               existing->state().format, format))
+        .Hint("Leave the format out, or write to another table.");
+  }
+  return Insert(transaction, {found, existing}, insertion);
+}
+
+}  // namespace sandur::command

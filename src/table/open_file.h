@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "datafile/parquet_reader.h"
+#include "table/deletes.h"
+#include "table/snapshot.h"
+
+namespace sandur {
+
+// A table's fields followed by the hidden `_file` and `_pos`.
+Schema WithRowAddress(Schema schema);
+
+// A data file with its partition values and deletes. Safe to share between threads.
+class OpenFile {
+ public:
+  OpenFile(SnapshotPtr snapshot, const DataFile& file,
+           const std::shared_ptr<DeleteFiles>& delete_files);
+
+  const datafile::ParquetReader& parquet() const { return parquet_; }
+  bool MayMatch(size_t row_group, const Predicate& filter) const;
+  // Ascending, and counted from the row group's start.
+  std::vector<int64_t> Hidden(size_t row_group) const { return hidden_.In(parquet_, row_group); }
+  int64_t CountLiveRows() const;
+
+  // The live rows. `columns` index the fields of WithRowAddress.
+  std::unique_ptr<BatchReader> Read(size_t row_group, const std::vector<size_t>& columns) const;
+
+ private:
+  SnapshotPtr snapshot_;
+  std::string path_;
+  datafile::ParquetReader parquet_;
+  HiddenRows hidden_;
+};
+
+// The file's live rows, if its metadata tells.
+std::optional<int64_t> RecordedLiveRows(const DataFile& file);
+
+}  // namespace sandur

@@ -1,0 +1,138 @@
+#include "table/table_source.h"
+
+#include <deque>
+
+#include "table/function_scan.h"
+#include "table/open_file.h"
+#include "table/pruning.h"
+
+namespace sandur {
+namespace {
+
+constexpr int64_t kSmallestSplitBytes = int64_t{1} << 20;
+constexpr int64_t kLargestSplitBytes = int64_t{128} << 20;
+constexpr int64_t kSplitsPerThread = 4;
+constexpr int64_t kMostSplitsPerFile = 4096;
+
+// Splits are planned from file sizes alone, so that no footer is read before it is needed.
+class FileScan final : public Scan {
+ public:
+  FileScan(const Context& context, SnapshotPtr snapshot, std::vector<DataFile> files,
+           ScanRequest request)
+      : snapshot_(std::move(snapshot)),
+        files_(std::move(files)),
+        request_(std::move(request)),
+        delete_files_(std::make_shared<DeleteFiles>(context, snapshot_->state().conventions)),
+        threads_(context.settings->threads()) {
+    double total_bytes = 0;
+    for (const DataFile& file : files_) {
+      total_bytes += static_cast<double>(file.size_bytes);
+      // Without a recorded count, guess from the size.
+      estimated_rows_ +=
+          std::clamp<int64_t>(file.row_count.value_or(file.size_bytes / 64), 0, INT32_MAX);
+    }
+    const double share = total_bytes / static_cast<double>(kSplitsPerThread * threads_);
+    const int64_t split_bytes = snapshot_->state().split_bytes.value_or(
+        static_cast<int64_t>(std::clamp<double>(share, kSmallestSplitBytes, kLargestSplitBytes)));
+    for (size_t file = 0; file < files_.size(); ++file) {
+      const size_t parts = std::clamp<int64_t>((files_[file].size_bytes - 1) / split_bytes + 1, 1,
+                                               kMostSplitsPerFile);
+      for (size_t part = 0; part < parts; ++part) splits_.push_back({file, part, parts});
+    }
+  }
+
+  size_t split_count() const override { return splits_.size(); }
+  std::optional<int64_t> EstimatedRows() const override { return estimated_rows_; }
+
+  std::unique_ptr<BatchReader> Open(size_t index) const override {
+    const Split& split = splits_.at(index);
+    const std::shared_ptr<const OpenFile> file = FileAt(split.file);
+    const size_t total = file->parquet().row_groups().size();
+    std::vector<size_t> groups;
+    for (size_t group = split.part * total / split.parts;
+         group < (split.part + 1) * total / split.parts; ++group) {
+      if (file->MayMatch(group, request_.filter)) groups.push_back(group);
+    }
+    return ChainReaders(groups.size(), [file, groups, columns = request_.columns](size_t i) {
+      return file->Read(groups[i], columns);
+    });
+  }
+
+ private:
+  // One of `parts` equal runs of a file's row groups.
+  struct Split {
+    size_t file;
+    size_t part;
+    size_t parts;
+  };
+
+  // Neighbouring splits share a file, so the last few stay open.
+  std::shared_ptr<const OpenFile> FileAt(size_t index) const {
+    std::unique_lock lock(mutex_);
+    for (const auto& [open_index, file] : recent_) {
+      if (open_index == index) return file;
+    }
+    lock.unlock();
+    auto file = std::make_shared<const OpenFile>(snapshot_, files_[index], delete_files_);
+    lock.lock();
+    recent_.emplace_back(index, file);
+    if (std::ssize(recent_) > threads_) recent_.pop_front();
+    return file;
+  }
+
+  SnapshotPtr snapshot_;
+  std::vector<DataFile> files_;
+  ScanRequest request_;
+  std::shared_ptr<DeleteFiles> delete_files_;
+  int64_t threads_;
+  int64_t estimated_rows_ = 0;
+  std::vector<Split> splits_;
+  mutable std::mutex mutex_;
+  mutable std::deque<std::pair<size_t, std::shared_ptr<const OpenFile>>> recent_;
+};
+
+class SnapshotRows final : public RowSource {
+ public:
+  SnapshotRows(Context context, SnapshotPtr snapshot)
+      : context_(std::move(context)),
+        snapshot_(std::move(snapshot)),
+        schema_(WithRowAddress(snapshot_->schema())) {}
+
+  const Schema& schema() const override { return schema_; }
+  size_t hidden_columns() const override {
+    return schema_.fields.size() - snapshot_->schema().fields.size();
+  }
+
+  std::optional<int64_t> CountRows(const Predicate& filter) const override {
+    int64_t count = 0;
+    for (const DataFile& file : snapshot_->PlanFiles(filter)) {
+      const std::optional<int64_t> rows = RecordedLiveRows(file);
+      if (!rows || MatchFile(filter, snapshot_->state(), file) != Match::kAll) return std::nullopt;
+      if (__builtin_add_overflow(count, *rows, &count)) return std::nullopt;
+    }
+    return count;
+  }
+
+  ScanPtr Plan(const ScanRequest& request) const override {
+    return ScanFiles(context_, snapshot_, snapshot_->PlanFiles(request.filter), request);
+  }
+
+ private:
+  Context context_;
+  SnapshotPtr snapshot_;
+  Schema schema_;
+};
+
+}  // namespace
+
+RowSourcePtr TableSource(const Context& context, SnapshotPtr snapshot) {
+  return std::make_shared<SnapshotRows>(context, std::move(snapshot));
+}
+
+ScanPtr ScanFiles(const Context& context, SnapshotPtr snapshot, std::vector<DataFile> files,
+                  ScanRequest request) {
+  return std::make_shared<FileScan>(context, std::move(snapshot), std::move(files),
+                                    std::move(request));
+}
+
+}  // namespace sandur

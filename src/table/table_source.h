@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "io/context.h"
+#include "table/row_source.h"
+#include "table/snapshot.h"
+
+namespace sandur {
+
+// A snapshot's rows, with the hidden columns `_file` and `_pos`.
+RowSourcePtr TableSource(const Context& context, SnapshotPtr snapshot);
+
+// Reads some of a snapshot's files. The request's columns are as for TableSource.
+ScanPtr ScanFiles(const Context& context, SnapshotPtr snapshot, std::vector<DataFile> files,
+                  ScanRequest request);
+
+}  // namespace sandur

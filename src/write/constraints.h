@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "write/write_context.h"
+
+namespace sandur::write {
+
+// The one place where rows are held to a table's rules. Safe to share between threads.
+class Constraints {
+ public:
+  // For rows that have only the given top-level columns. Conditions are checked if that is all of
+  // them. Throws if a condition cannot be evaluated.
+  Constraints(const WriteContext& write, std::vector<size_t> columns);
+
+  // Returns the rows as they are to be stored, or throws, naming the column, the rule and a row.
+  Batch Enforce(const Batch& batch) const;
+
+ private:
+  struct Condition {
+    // Completes "a row violates ...".
+    std::string description;
+    analyzer::Query violations;
+  };
+
+  const WriteContext& write_;
+  std::vector<Field> fields_;
+  std::vector<bool> empty_is_null_;
+  std::vector<Condition> conditions_;
+};
+
+// Whether a change to some columns can be checked only against the whole new row.
+bool HasRowConditions(const TableDefinition& definition);
+
+// Throws unless the table's rows satisfy every NOT NULL and CHECK that `wanted` adds to it.
+void VerifyExistingRows(const WriteContext& write, const TableDefinition& wanted);
+
+}  // namespace sandur::write

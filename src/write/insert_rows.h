@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "write/write_context.h"
+
+namespace sandur::write {
+
+struct Inserted {
+  std::vector<DataFile> files{};
+  int64_t row_count = 0;
+  // Set if writing changed the definition, by using up identity values.
+  std::optional<TableDefinition> definition{};
+};
+
+// Checks the rows of a query from AnalyzeInsert and writes them to staged files. A query that only
+// filters and projects runs as one task for each thread, over neighbouring splits, which keeps the
+// source's clustering.
+Inserted InsertRows(const WriteContext& write, const analyzer::Query& query);
+
+}  // namespace sandur::write

@@ -45,12 +45,6 @@ Group TakeGroup(std::span<const std::string_view>& elements, int depth) {
   return group;
 }
 
-Levels InsideRepeated(const Levels& outer) {
-  return {.definition = outer.definition + 1,
-          .repetition = outer.repetition + 1,
-          .slot_definition = outer.definition + 1};
-}
-
 StoredField Named(const Group& group, const Levels& levels) {
   StoredField field{.name = group.Name(), .levels = levels};
   if (const auto id = group.element.Int(schema_element::kFieldId))
@@ -77,15 +71,15 @@ StoredField InterpretValue(const Group& group, const Levels& levels) {
     const Group& repeated = group.children[0];
     field.shape = Shape::kList;
     field.children.push_back(IsTheElement(repeated, group)
-                                 ? InterpretValue(repeated, InsideRepeated(levels))
-                                 : Interpret(repeated.children[0], InsideRepeated(levels)));
+                                 ? InterpretValue(repeated, levels.InsideRepeated())
+                                 : Interpret(repeated.children[0], levels.InsideRepeated()));
   } else if (group.IsLogical(logical_type::kMap) || group.IsConverted(converted_type::kMap) ||
              (group.IsConverted(converted_type::kMapKeyValue) && group.WrapsRepeated())) {
     const size_t parts = group.WrapsRepeated() ? group.children[0].children.size() : 0;
     if (parts != 1 && parts != 2) throw BadSchema("has an invalid map");
     field.shape = Shape::kMap;
     for (const Group& part : group.children[0].children)
-      field.children.push_back(Interpret(part, InsideRepeated(levels)));
+      field.children.push_back(Interpret(part, levels.InsideRepeated()));
   } else {
     field.is_variant = group.IsLogical(logical_type::kVariant);
     for (const Group& child : group.children) field.children.push_back(Interpret(child, levels));
@@ -97,7 +91,7 @@ StoredField Interpret(const Group& group, Levels outer) {
   if (group.Is(repetition::kRepeated)) {
     StoredField list = Named(group, outer);
     list.shape = Shape::kList;
-    list.children.push_back(InterpretValue(group, InsideRepeated(outer)));
+    list.children.push_back(InterpretValue(group, outer.InsideRepeated()));
     list.children[0].id.reset();
     return list;
   }
@@ -162,6 +156,20 @@ Field StoredField::NaturalField() const {
     if (children.size() == 1) field.type.children.push_back({.name = "value"});
   }
   return field;
+}
+
+Shape ShapeOf(const Type& type) {
+  switch (type.kind) {
+    case TypeKind::kStruct:
+    case TypeKind::kVariant:
+      return Shape::kStruct;
+    case TypeKind::kArray:
+      return Shape::kList;
+    case TypeKind::kMap:
+      return Shape::kMap;
+    default:
+      return Shape::kLeaf;
+  }
 }
 
 FileSchema::FileSchema(std::span<const std::string_view> elements) {

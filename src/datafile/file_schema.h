@@ -22,6 +22,8 @@ struct Levels {
   // From this definition level on, the innermost of those has an entry, and so the field a slot.
   int slot_definition = 0;
 
+  // The levels of an entry of the array or map that has these.
+  Levels InsideRepeated() const { return {definition + 1, repetition + 1, definition + 1}; }
   bool operator==(const Levels&) const = default;
 };
 
@@ -51,6 +53,9 @@ struct StoredField {
   const StoredField* FindByName(const std::string& child) const;
   Field NaturalField() const;
 };
+
+// The shape in which a type is stored.
+StoredField::Shape ShapeOf(const Type& type);
 
 // The tree of a file's fields.
 class FileSchema {

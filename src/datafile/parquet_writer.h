@@ -32,6 +32,10 @@ class ParquetWriter {
   void Write(const Batch& batch);
   // About how large the file would be if it were finished now.
   int64_t EstimatedBytes() const;
+  // The memory that the rows of the unfinished row group take.
+  int64_t BufferedBytes() const;
+  // Ends the row group early, which frees that memory.
+  void EndRowGroup();
   // On return the file is durable.
   WrittenFile Finish();
 

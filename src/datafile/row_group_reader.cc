@@ -68,20 +68,6 @@ void ReadSlots(const LeafDecoder& leaf, const StoredField& field, Slots& slots) 
   if (has_entries) slots.offsets.UnsafeAppend(slots.entries);
 }
 
-Shape ShapeOf(const Type& type) {
-  switch (type.kind) {
-    case TypeKind::kStruct:
-    case TypeKind::kVariant:
-      return Shape::kStruct;
-    case TypeKind::kArray:
-      return Shape::kList;
-    case TypeKind::kMap:
-      return Shape::kMap;
-    default:
-      return Shape::kLeaf;
-  }
-}
-
 Error Unreadable(const Projection& field, const StoredField& stored) {
   return Error(errc::kDatatypeMismatch,
                Format("column {} is stored as {}, which cannot be read as {}", field.path,

@@ -163,18 +163,18 @@ StoredChunk SourceFile::Chunk(size_t row_group, size_t column) const {
     throw Error(errc::kUnsupportedFeature, "it keeps a column in another file");
   }
   stored.metadata = stored.chunk.Child(column_chunk::kMetadata);
-  stored.offset = stored.metadata.RequiredInt(column_metadata::kDataPageOffset);
+  const int64_t data_offset = stored.metadata.RequiredInt(column_metadata::kDataPageOffset);
   stored.size = stored.metadata.RequiredInt(column_metadata::kCompressedSize);
   stored.value_count = stored.metadata.RequiredInt(column_metadata::kNumValues);
   // Some writers put 0 for "none".
   const int64_t dictionary =
       stored.metadata.Int(column_metadata::kDictionaryPageOffset).value_or(0);
-  if (dictionary >= kMagicBytes && dictionary < stored.offset) stored.offset = dictionary;
+  stored.offset = dictionary >= kMagicBytes ? std::min(dictionary, data_offset) : data_offset;
 
   const StoredField& leaf = *schema_.leaves()[column];
   const int64_t rows = row_groups_[row_group].row_count;
-  if (stored.offset < kMagicBytes || stored.size < 0 ||
-      stored.size > input_->size() - stored.offset) {
+  if (stored.offset < kMagicBytes || stored.size <= 0 ||
+      data_offset - stored.offset >= stored.size || stored.size > input_->size() - stored.offset) {
     throw Corrupt("a column lies outside the file");
   }
   if (stored.metadata.Int(column_metadata::kType) != std::to_underlying(leaf.type.physical) ||
@@ -182,6 +182,14 @@ StoredChunk SourceFile::Chunk(size_t row_group, size_t column) const {
     throw Corrupt("a column disagrees with its schema or its row group");
   }
   return stored;
+}
+
+int64_t SourceFile::StoredBytes(size_t row_group, const StoredField& field) const {
+  if (field.shape == StoredField::Shape::kLeaf && field.column)
+    return Chunk(row_group, *field.column).size;
+  int64_t bytes = 0;
+  for (const StoredField& child : field.children) bytes += StoredBytes(row_group, child);
+  return bytes;
 }
 
 const StoredField* SourceFile::Locate(const StoredField& parent, const Field& field,

@@ -35,6 +35,8 @@ class SourceFile {
   const std::vector<RowGroup>& row_groups() const { return row_groups_; }
   int64_t row_count() const { return row_count_; }
   StoredChunk Chunk(size_t row_group, size_t column) const;
+  // The size of the field's chunks.
+  int64_t StoredBytes(size_t row_group, const StoredField& field) const;
 
   // The child of `parent` that holds `field`, its `position`-th child in the table; null if absent.
   const StoredField* Locate(const StoredField& parent, const Field& field, size_t position) const;

@@ -1,0 +1,83 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "datafile/chunk_stats.h"
+#include "datafile/write_schema.h"
+
+namespace sandur::datafile {
+
+struct ByteRange {
+  int64_t offset = 0;
+  int64_t size = 0;
+};
+
+// A column chunk that is ready to be placed in a file, either newly encoded or copied.
+struct Chunk {
+  // The pages' bytes. If there are none, `range` of the source file is copied.
+  std::vector<std::shared_ptr<arrow::Buffer>> pages{};
+  // Where the offsets in `metadata` and `offset_index` take the pages to lie.
+  ByteRange range{};
+  // A ColumnMetaData, whose path and statistics are replaced.
+  thrift::Struct metadata{};
+  ChunkStats stats{};
+  // Encoded, and empty if there is none.
+  std::string column_index{};
+  std::string offset_index{};
+  // In the source file.
+  ByteRange bloom_filter{};
+};
+
+// Lays chunks out as a Parquet file, and adds the indexes and the footer. The file is made at the
+// first write, and removed if this is destroyed before Finish.
+class FileAssembler {
+ public:
+  // `source` is the file that chunks are copied from, if any are.
+  FileAssembler(Context context, std::string location, const FileLayout& layout,
+                std::shared_ptr<InputFile> source = nullptr);
+
+  const std::vector<LeafColumn>& leaves() const { return schema_.leaves; }
+  int64_t row_count() const { return written_.row_count; }
+  int64_t size_bytes() const { return position_; }
+
+  // A row group is followed by one chunk for each leaf, in order.
+  void BeginRowGroup(int64_t rows);
+  void Add(Chunk chunk);
+  // Copies are put off, so that neighbours go as one. This makes the ones that are waiting.
+  void CopyPending();
+  WrittenFile Finish();
+
+ private:
+  struct PlacedRowGroup {
+    int64_t rows = 0;
+    std::vector<Chunk> chunks{};
+  };
+
+  OutputFile& Output();
+  void Write(std::string_view bytes);
+  void WritePending();
+  void Copy(ByteRange range);
+  void Count(const LeafColumn& leaf, const Chunk& chunk);
+  void CopyBloomFilters();
+  // Returns the footer's ColumnChunks.
+  std::vector<thrift::Struct> WritePageIndexes();
+  thrift::Struct Footer(const std::vector<thrift::Struct>& column_chunks) const;
+
+  Context context_;
+  WriteSchema schema_;
+  std::shared_ptr<InputFile> source_;
+  std::unique_ptr<OutputFile> output_;
+  // Counts the bytes that wait to be copied, and to be written.
+  int64_t position_ = kMagic.size();
+  ByteRange pending_copy_;
+  std::string pending_bytes_;
+  std::vector<PlacedRowGroup> groups_;
+  WrittenFile written_;
+};
+
+}  // namespace sandur::datafile

@@ -52,6 +52,9 @@ struct DataFile {
   // Whether its rows follow the table's sort order.
   bool sorted = false;
   std::vector<DeleteSource> deletes{};
+  // Where the table tracks rows: the id of the row at position 0, and the version of its rows.
+  std::optional<int64_t> first_row_id{};
+  std::optional<int64_t> row_version{};
 };
 
 }  // namespace sandur

@@ -1,6 +1,7 @@
 #include "table/listed_rows.h"
 
-#include <arrow/builder.h>
+#include <arrow/array.h>
+#include <arrow/buffer_builder.h>
 #include <arrow/record_batch.h>
 
 #include "core/text.h"
@@ -13,38 +14,45 @@ namespace {
 constexpr size_t kMostDescribedColumns = 8;
 constexpr size_t kMostDescribedCharacters = 40;
 
-void AppendText(arrow::ArrayBuilder* builder, const std::string& text) {
-  Check(static_cast<arrow::StringBuilder*>(builder)->Append(text));
+const Cell& NullCell() {
+  static const Cell kNull;
+  return kNull;
 }
 
-void AppendCollection(arrow::ArrayBuilder& builder, const Cell& cell) {
-  if (const auto* items = std::get_if<std::vector<std::string>>(&cell)) {
-    auto& list = static_cast<arrow::ListBuilder&>(builder);
-    Check(list.Append());
-    for (const std::string& item : *items) AppendText(list.value_builder(), item);
-  } else if (const auto* entries = std::get_if<Properties>(&cell)) {
-    auto& map = static_cast<arrow::MapBuilder&>(builder);
-    Check(map.Append());
-    for (const auto& [key, value] : *entries) {
-      AppendText(map.key_builder(), key);
-      AppendText(map.item_builder(), value);
+std::shared_ptr<arrow::Array> ColumnOf(const std::vector<const Cell*>& cells, const Type& type) {
+  if (!type.IsNested()) {
+    std::vector<Value> values(cells.size());
+    std::ranges::transform(cells, values.begin(), &Cell::scalar);
+    return ArrayOf(values, type);
+  }
+  const size_t width = type.children.size();
+  std::vector<std::vector<const Cell*>> parts(width);
+  std::vector<int32_t> offsets = {0};
+  arrow::TypedBufferBuilder<bool> validity;
+  for (const Cell* cell : cells) {
+    Check(validity.Append(cell->parts.has_value()));
+    if (cell->parts) {
+      for (size_t i = 0; i < cell->parts->size(); ++i)
+        parts[i % width].push_back(&(*cell->parts)[i]);
+    } else if (type.kind == TypeKind::kStruct) {
+      for (auto& child : parts) child.push_back(&NullCell());
     }
-  } else {
-    Check(builder.AppendNull());
+    offsets.push_back(width == 0 ? 0 : static_cast<int32_t>(parts[0].size()));
   }
-}
+  arrow::ArrayDataVector children;
+  for (size_t i = 0; i < width; ++i)
+    children.push_back(ColumnOf(parts[i], type.children[i].type)->data());
 
-std::shared_ptr<arrow::Array> ColumnOf(const std::vector<Row>& rows, size_t column,
-                                       const Type& type) {
-  if (type.IsNested()) {
-    const auto builder = Unwrap(arrow::MakeBuilder(ToArrow(type)));
-    for (const Row& row : rows) AppendCollection(*builder, row.at(column));
-    return Unwrap(builder->Finish());
+  const std::shared_ptr<arrow::DataType> layout = ToArrow(type);
+  if (type.kind == TypeKind::kMap) {
+    children = {
+        arrow::ArrayData::Make(layout->field(0)->type(), offsets.back(), {nullptr}, children, 0)};
   }
-  std::vector<Value> values;
-  values.reserve(rows.size());
-  for (const Row& row : rows) values.push_back(std::get<Value>(row.at(column)));
-  return ArrayOf(values, type);
+  arrow::BufferVector buffers = {Unwrap(validity.Finish())};
+  if (type.kind != TypeKind::kStruct)
+    buffers.push_back(arrow::Buffer::FromVector(std::move(offsets)));
+  return arrow::MakeArray(
+      arrow::ArrayData::Make(layout, std::ssize(cells), std::move(buffers), std::move(children)));
 }
 
 std::string DescribeValue(const arrow::Array& array, int64_t row, const Type& type) {
@@ -59,9 +67,30 @@ std::string DescribeValue(const arrow::Array& array, int64_t row, const Type& ty
 
 }  // namespace
 
+Cell::Cell(Value value) : scalar(std::move(value)) {}
+
+Cell::Cell(const std::vector<std::string>& strings) : parts(std::in_place) {
+  for (const std::string& text : strings) parts->emplace_back(Value(text));
+}
+
+Cell::Cell(const Properties& string_map) : parts(std::in_place) {
+  for (const auto& [key, value] : string_map)
+    parts->insert(parts->end(), {Value(key), Value(value)});
+}
+
+Cell Cell::Nested(std::vector<Cell> parts) {
+  Cell cell;
+  cell.parts = std::move(parts);
+  return cell;
+}
+
 Batch BatchOfRows(const std::vector<Field>& fields, const std::vector<Row>& rows) {
   arrow::ArrayVector columns;
-  for (size_t i = 0; i < fields.size(); ++i) columns.push_back(ColumnOf(rows, i, fields[i].type));
+  std::vector<const Cell*> cells(rows.size());
+  for (size_t i = 0; i < fields.size(); ++i) {
+    std::ranges::transform(rows, cells.begin(), [&](const Row& row) { return &row.at(i); });
+    columns.push_back(ColumnOf(cells, fields[i].type));
+  }
   return arrow::RecordBatch::Make(ToArrow(fields), std::ssize(rows), std::move(columns));
 }
 

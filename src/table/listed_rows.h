@@ -1,8 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "core/type.h"
@@ -10,8 +10,22 @@
 
 namespace sandur {
 
-// A scalar, an array<string> or a map<string,string>.
-using Cell = std::variant<Value, std::vector<std::string>, Properties>;
+// A value of any type.
+struct Cell {
+  // NOLINTBEGIN(google-explicit-constructor): rows are written as lists of plain values.
+  Cell(Value value = {});
+  Cell(const std::vector<std::string>& strings);
+  Cell(const Properties& string_map);
+  // NOLINTEND(google-explicit-constructor)
+
+  // A struct's fields, an array's elements, or a map's keys and values in turn.
+  static Cell Nested(std::vector<Cell> parts);
+
+  // For a type that is not nested.
+  Value scalar;
+  // For a nested type; without it the value is NULL.
+  std::optional<std::vector<Cell>> parts;
+};
 using Row = std::vector<Cell>;
 
 // Rows that a command lists, such as those of DESCRIBE.

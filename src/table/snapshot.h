@@ -11,6 +11,7 @@
 #include "sandur/error.h"
 #include "table/data_file.h"
 #include "table/definition.h"
+#include "table/row_source.h"
 
 namespace sandur {
 
@@ -48,6 +49,13 @@ struct TableState {
   bool needs_rewrite = false;
 };
 
+// The hidden columns in which a rewritten file stores each row's id and the version that last
+// changed it. Where either is NULL or absent, a row has its file's.
+struct RowLineage {
+  Field row_id;
+  Field row_version;
+};
+
 // How rows are to be written at this version.
 struct WriteRules {
   ParquetOptions parquet{};
@@ -64,6 +72,9 @@ struct WriteRules {
   // A row that is moved to another file must take its row id along. Adding or removing whole files
   // needs nothing.
   bool preserves_row_ids = false;
+  // Where the ids go, if they must be preserved. Without it such a table's files cannot be
+  // rewritten.
+  std::optional<RowLineage> lineage{};
 };
 
 enum class StageMode {
@@ -96,6 +107,9 @@ class Snapshot {
   // first where the format tells.
   virtual std::vector<DataFile> PlanFiles(const Predicate& filter) const = 0;
   virtual std::vector<std::string> ReachableFiles(Reach reach) const = 0;
+
+  // One of the format's own metadata tables, such as "snapshots". Null if it has none of that name.
+  virtual RowSourcePtr MetadataTable(const std::string& /*name*/) const { return nullptr; }
 
   // Throws, naming the reason, if rows cannot be written correctly to this table.
   virtual WriteRules Rules() const = 0;

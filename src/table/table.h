@@ -49,6 +49,37 @@ struct AsOfTimestamp {
 // A version or snapshot id, a branch or tag, or a time.
 using AsOf = std::variant<int64_t, std::string, AsOfTimestamp>;
 
+// One commit, under the names of Delta's commitInfo.
+struct HistoryEntry {
+  int64_t version = 0;
+  int64_t timestamp_ms = 0;
+  std::optional<std::string> user_id{};
+  std::optional<std::string> user_name{};
+  std::optional<std::string> operation{};
+  Properties parameters{};
+  // The members of commitInfo's `job` and `notebook`.
+  std::optional<Properties> job{};
+  std::optional<Properties> notebook{};
+  std::optional<std::string> cluster_id{};
+  std::optional<int64_t> read_version{};
+  std::optional<std::string> isolation_level{};
+  std::optional<bool> is_blind_append{};
+  Properties metrics{};
+  std::optional<std::string> user_metadata{};
+  std::optional<std::string> engine_info{};
+};
+
+// A schema that the table once had.
+struct SchemaVersion {
+  // The Delta version or Iceberg schema id that introduced it.
+  int64_t version = 0;
+  // Empty if the metadata that would tell has expired.
+  std::optional<int64_t> timestamp_ms{};
+  Schema schema{};
+  // Whether its field ids can be compared with those of the schema before it.
+  bool has_stable_ids = true;
+};
+
 // One Iceberg or Delta table, which need not exist yet. Safe to share between threads.
 class Table {
  public:
@@ -58,6 +89,10 @@ class Table {
   virtual SnapshotPtr LoadLatest() const = 0;
   // Throws kVersionNotFound, saying what there is.
   virtual SnapshotPtr Load(const AsOf& as_of) const = 0;
+  // Up to `limit` of the retained commits that led to the current version, newest first.
+  virtual std::vector<HistoryEntry> History(size_t /*limit*/) const { return {}; }
+  // Each retained schema that differs from the one before, oldest first.
+  virtual std::vector<SchemaVersion> SchemaHistory() const { return {}; }
   // Like Snapshot::Stage, for a table that does not exist.
   virtual SnapshotPtr StageCreate(TableDefinition wanted) const = 0;
 

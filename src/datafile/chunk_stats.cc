@@ -16,7 +16,7 @@ ChunkStats ChunkStats::FromFooter(const SourceFile& file, size_t column, const S
   ChunkStats stats{.value_count = chunk.value_count};
   if (leaf.levels.definition == 0) {
     stats.null_count = 0;
-  } else if (leaf.levels.definition == 1 || file.HasSoundBounds(column)) {
+  } else if (file.HasSoundNullCount(column)) {
     stats.null_count = count(statistics::kNullCount);
   }
   const bool may_hold_nan =

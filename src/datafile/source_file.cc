@@ -102,7 +102,8 @@ void SourceFile::ReadWriter() {
   const bool ancient = created_by.empty() || (java && *java < std::pair<int64_t, int64_t>(1, 10)) ||
                        (cpp && cpp->first < 4);
   compresses_every_page_ = cpp && cpp->first < 2;
-  orders_byte_decimals_ = java || cpp || VersionOf("sandur", created_by);
+  counts_empty_arrays_ = java || VersionOf("sandur", created_by);
+  orders_byte_decimals_ = counts_empty_arrays_ || cpp;
 
   const auto orders = footer_.Structs(file_metadata::kColumnOrders);
   modern_.resize(schema_.leaves().size());
@@ -218,6 +219,12 @@ bool SourceFile::HasSoundBounds(size_t column) const {
   // Every writer agrees on the order of signed integers.
   if (type.physical <= Physical::kInt64 && !type.is_unsigned) return true;
   return modern_[column] && (type.annotation != Annotation::kDecimal || orders_byte_decimals_);
+}
+
+bool SourceFile::HasSoundNullCount(size_t column) const {
+  const Levels& levels = schema_.leaves()[column]->levels;
+  if (levels.repetition > 0) return modern_[column] && counts_empty_arrays_;
+  return modern_[column] || levels.definition == 1;
 }
 
 void NamingFile(const std::string& path, const std::function<void()>& action) {

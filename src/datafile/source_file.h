@@ -48,6 +48,8 @@ class SourceFile {
   bool IsModern(size_t column) const { return modern_[column]; }
   // Whether the column's lower and upper bounds are in the order of its values.
   bool HasSoundBounds(size_t column) const;
+  // Whether the column's null count covers every entry without a value, empty arrays too.
+  bool HasSoundNullCount(size_t column) const;
   // Old Arrow writers compressed every V2 page, whatever its header said.
   bool compresses_every_page() const { return compresses_every_page_; }
 
@@ -72,6 +74,7 @@ class SourceFile {
   std::vector<std::vector<std::string_view>> chunks_;
   std::vector<bool> modern_;
   bool orders_byte_decimals_ = false;
+  bool counts_empty_arrays_ = false;
   bool compresses_every_page_ = false;
 };
 

@@ -1,5 +1,6 @@
 #include "datafile/dictionary.h"
 
+#include <array>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -13,8 +14,18 @@ constexpr int64_t kMaxBytes = int64_t{1} << 20;
 constexpr int64_t kSampleSize = 4096;
 constexpr int64_t kMostDistinctInSample = kSampleSize * 97 / 100;
 constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-// No value that is its own key has this top byte, which holds the length.
-constexpr uint64_t kHashMark = uint64_t{0xFF} << 56;
+// The last byte of a key holds the value's length, which this stands for if it is longer.
+constexpr size_t kHashedLength = 16;
+
+// For each length, the bits of two words that a value of it fills.
+constexpr auto kMasks = [] {
+  std::array<std::array<uint64_t, 2>, kHashedLength> masks{};
+  for (size_t length = 0; length < kHashedLength; ++length) {
+    for (size_t byte = 0; byte < length; ++byte)
+      masks[length][byte / 8] |= uint64_t{0xFF} << 8 * (byte % 8);
+  }
+  return masks;
+}();
 
 uint64_t Word(const char* at) {
   uint64_t word = 0;
@@ -22,19 +33,24 @@ uint64_t Word(const char* at) {
   return word;
 }
 
+}  // namespace
+
 // May read into the slack after the value.
-uint64_t KeyOf(std::string_view value) {
+inline Dictionary::Key Dictionary::KeyOf(std::string_view value) {
+  const char* const bytes = value.data();
   const size_t size = value.size();
-  if (size < 8) return (Word(value.data()) & ((uint64_t{1} << 8 * size) - 1)) | size << 56;
+  if (size < kHashedLength)
+    return {Word(bytes) & kMasks[size][0], (Word(bytes + 8) & kMasks[size][1]) | size << 56};
   uint64_t hash = size;
   for (size_t at = 0; at + 8 < size; at += 8)
-    hash = std::rotl((hash ^ Word(&value[at])) * kGoldenRatio, 29);
-  return (hash ^ Word(&value[size - 8])) * kGoldenRatio >> 8 | kHashMark;
+    hash = std::rotl((hash ^ Word(bytes + at)) * kGoldenRatio, 29);
+  return {(hash ^ Word(bytes + size - 8)) * kGoldenRatio, kHashedLength << 56};
 }
 
-uint64_t Spread(uint64_t key) { return (key ^ key >> 32) * kGoldenRatio; }
-
-}  // namespace
+inline size_t Dictionary::PlaceOf(Key key) const {
+  const uint64_t mixed = key.low + key.high * kGoldenRatio;
+  return (mixed ^ mixed >> 32) * kGoldenRatio >> shift_;
+}
 
 Dictionary::Dictionary(int width)
     : width_(width), slots_(size_t{1} << kFirstSlotBits), shift_(64 - kFirstSlotBits) {}
@@ -68,8 +84,8 @@ bool Dictionary::IndexAll(const PlainValues& page) {
     }
     const std::string_view value(at, length);
     at += length;
-    const uint64_t key = kWidth == 8 ? Word(value.data()) : KeyOf(value);
-    Slot& slot = Find(key, kWidth == 0 && length >= 8, value);
+    const Key key = kWidth == 0 ? KeyOf(value) : Key{.low = Word(value.data()) & kMasks[kWidth][0]};
+    Slot& slot = Find(key, kWidth == 0 && length >= kHashedLength, value);
     indices_[i] = slot.page == 0 ? entries_.count : slot.index;
     if (slot.page == page_) continue;
     Note(slot, key, value);
@@ -80,11 +96,11 @@ bool Dictionary::IndexAll(const PlainValues& page) {
   return true;
 }
 
-inline Dictionary::Slot& Dictionary::Find(uint64_t key, bool is_hash, std::string_view value) {
-  for (size_t place = Spread(key) >> shift_;; place = (place + 1) & (slots_.size() - 1)) {
+inline Dictionary::Slot& Dictionary::Find(Key key, bool is_hash, std::string_view value) {
+  for (size_t place = PlaceOf(key);; place = (place + 1) & (slots_.size() - 1)) {
     Slot& slot = slots_[place];
     if (slot.page == 0) return slot;
-    if (slot.key != key) continue;
+    if (slot.key.low != key.low || slot.key.high != key.high) continue;
     if (!is_hash) return slot;
     const int64_t start = (slot.index == 0 ? 0 : ends_[slot.index - 1]) + (width_ == 0 ? 4 : 0);
     if (std::string_view(entries_.view().data() + start, ends_[slot.index] - start) == value)
@@ -93,7 +109,7 @@ inline Dictionary::Slot& Dictionary::Find(uint64_t key, bool is_hash, std::strin
 }
 
 // For a value's first appearance in this page.
-void Dictionary::Note(Slot& slot, uint64_t key, std::string_view value) {
+void Dictionary::Note(Slot& slot, Key key, std::string_view value) {
   Add(value, distinct_in_page_);
   if (std::exchange(slot.page, page_) != 0) return;
   slot.key = key;
@@ -107,7 +123,7 @@ void Dictionary::Add(std::string_view value, PlainValues& to) const {
   // In a page, a byte array's length lies just before it.
   const int64_t prefix = width_ == 0 ? 4 : 0;
   const int64_t size = prefix + std::ssize(value);
-  std::memcpy(to.Extend(1, size), value.data() - prefix, size);
+  CopyValue(to.Extend(1, size), value.data() - prefix, size, size + kCopySlack);
 }
 
 void Dictionary::Grow() {
@@ -115,7 +131,7 @@ void Dictionary::Grow() {
   --shift_;
   for (const Slot& slot : old) {
     if (slot.page == 0) continue;
-    size_t place = Spread(slot.key) >> shift_;
+    size_t place = PlaceOf(slot.key);
     while (slots_[place].page != 0) place = (place + 1) & (slots_.size() - 1);
     slots_[place] = slot;
   }

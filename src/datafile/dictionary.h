@@ -25,18 +25,25 @@ class Dictionary {
   const PlainValues& distinct_in_page() const { return distinct_in_page_; }
 
  private:
+  // The value itself if it fits, or else a hash of it.
+  struct Key {
+    uint64_t low = 0;
+    uint64_t high = 0;
+  };
+
   struct Slot {
-    // The value itself if it fits, or else a hash of it.
-    uint64_t key = 0;
+    Key key;
     uint32_t index = 0;
     // The last page that held the value, counting from 1; 0 in an empty slot.
     uint32_t page = 0;
   };
 
+  static Key KeyOf(std::string_view value);
+  size_t PlaceOf(Key key) const;
   template <int kWidth>
   bool IndexAll(const PlainValues& page);
-  Slot& Find(uint64_t key, bool is_hash, std::string_view value);
-  void Note(Slot& slot, uint64_t key, std::string_view value);
+  Slot& Find(Key key, bool is_hash, std::string_view value);
+  void Note(Slot& slot, Key key, std::string_view value);
   void Add(std::string_view value, PlainValues& to) const;
   void Grow();
 

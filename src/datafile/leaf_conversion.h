@@ -11,7 +11,7 @@
 
 namespace sandur::datafile {
 
-// Turns LeafDecoder::values into the layout of a table's type. Throws kNumericValueOutOfRange for a
+// Turns LeafRows::values into the layout of a table's type. Throws kNumericValueOutOfRange for a
 // value that does not fit, and kUnsupportedFeature for a legacy date that cannot be rebased.
 using Conversion = std::function<std::shared_ptr<arrow::ArrayData>(const arrow::ArrayData&)>;
 

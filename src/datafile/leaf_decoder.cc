@@ -1,103 +1,31 @@
 #include "datafile/leaf_decoder.h"
 
 #include <arrow/api.h>
-#include <arrow/io/api.h>
-#include <parquet/column_page.h>
 #include <parquet/column_reader.h>
 
 #include <algorithm>
-#include <cstring>
+#include <array>
 #include <utility>
+#include <vector>
 
 #include "datafile/arrow_bridge.h"
-#include "datafile/codecs.h"
+#include "datafile/page_source.h"
+#include "datafile/short_copy.h"
 #include "sandur/error.h"
 
 namespace sandur::datafile {
 namespace {
 
-// A smaller chunk is read at once, and a larger one through a buffer of this size.
-constexpr int64_t kReadBytes = int64_t{1} << 20;
+using Descriptor = std::unique_ptr<parquet::ColumnDescriptor>;
 
-// A range of a file. Errors pass through Arrow's reader as exceptions, like its own.
-class RangeStream : public arrow::io::InputStream {
- public:
-  RangeStream(std::shared_ptr<InputFile> file, int64_t offset, int64_t size)
-      : file_(std::move(file)), offset_(offset), size_(size) {}
+Error TooFewRows() { return {errc::kCorruptFile, "a column has fewer rows than its row group"}; }
 
-  arrow::Status Close() override { return arrow::Status::OK(); }
-  bool closed() const override { return false; }
-  arrow::Result<int64_t> Tell() const override { return position_; }
-
-  arrow::Result<int64_t> Read(int64_t count, void* out) override {
-    count = std::min(count, size_ - position_);
-    file_->ReadAt(offset_ + position_, {static_cast<char*>(out), static_cast<size_t>(count)});
-    position_ += count;
-    return count;
-  }
-
-  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t count) override {
-    std::shared_ptr<arrow::Buffer> buffer =
-        Unwrap(arrow::AllocateBuffer(std::min(count, size_ - position_)));
-    Unwrap(Read(buffer->size(), buffer->mutable_data()));
-    return buffer;
-  }
-
- private:
-  std::shared_ptr<InputFile> file_;
-  int64_t offset_;
-  int64_t size_;
-  int64_t position_ = 0;
-};
-
-std::shared_ptr<arrow::io::InputStream> OpenChunk(const SourceFile& file,
-                                                  const StoredChunk& chunk) {
-  auto range = std::make_shared<RangeStream>(file.input(), chunk.offset, chunk.size);
-  if (chunk.size <= kReadBytes)
-    return std::make_shared<arrow::io::BufferReader>(Unwrap(range->Read(chunk.size)));
-  return Unwrap(arrow::io::BufferedInputStream::Create(kReadBytes, arrow::default_memory_pool(),
-                                                       range, chunk.size));
+Error TooManyBytes() {
+  return Error(errc::kLimitExceeded, "a few neighbouring rows hold over 2 GiB in one column")
+      .Hint("Rewrite the file with smaller row groups.");
 }
 
-// Reads the first page ahead, to learn how far a dictionary can multiply the chunk's size.
-class Pages : public parquet::PageReader {
- public:
-  explicit Pages(std::unique_ptr<parquet::PageReader> pages)
-      : pages_(std::move(pages)), first_(Fetch()) {}
-
-  std::shared_ptr<parquet::Page> NextPage() override {
-    return first_ ? std::move(first_) : Fetch();
-  }
-  void set_max_page_header_size(uint32_t size) override { pages_->set_max_page_header_size(size); }
-
-  // For a chunk of byte arrays.
-  int64_t LongestDictionaryEntry() const {
-    if (first_ == nullptr || first_->type() != parquet::PageType::DICTIONARY_PAGE) return 0;
-    int64_t longest = 0;
-    uint32_t length = 0;
-    for (int64_t at = 0; at + 4 <= first_->size(); at += int64_t{4} + length) {
-      std::memcpy(&length, first_->data() + at, sizeof length);
-      longest = std::max<int64_t>(longest, length);
-    }
-    return longest;
-  }
-
- private:
-  std::shared_ptr<parquet::Page> Fetch() {
-    auto page = pages_->NextPage();
-    // Arrow takes memory for as many entries as the header claims.
-    if (page != nullptr && page->type() == parquet::PageType::DICTIONARY_PAGE &&
-        static_cast<const parquet::DictionaryPage&>(*page).num_values() > page->size()) {
-      throw Error(errc::kCorruptFile, "a dictionary is shorter than it claims");
-    }
-    return page;
-  }
-
-  std::unique_ptr<parquet::PageReader> pages_;
-  std::shared_ptr<parquet::Page> first_;
-};
-
-std::unique_ptr<parquet::ColumnDescriptor> Describe(const StoredField& leaf) {
+Descriptor Describe(const StoredField& leaf) {
   const auto node = parquet::schema::PrimitiveNode::Make(
       leaf.name, leaf.optional ? parquet::Repetition::OPTIONAL : parquet::Repetition::REQUIRED,
       static_cast<parquet::Type::type>(leaf.type.physical), parquet::ConvertedType::NONE,
@@ -106,68 +34,169 @@ std::unique_ptr<parquet::ColumnDescriptor> Describe(const StoredField& leaf) {
                                                      leaf.levels.repetition);
 }
 
+// For any leaf.
+class RecordDecoder : public LeafDecoder {
+ public:
+  RecordDecoder(const StoredField& leaf, Descriptor descriptor, std::unique_ptr<PageSource> pages)
+      : leaf_(leaf),
+        descriptor_(std::move(descriptor)),
+        records_(parquet::internal::RecordReader::Make(
+            descriptor_.get(),
+            {1, leaf.levels.definition, leaf.levels.repetition, leaf.levels.slot_definition})) {
+    records_->SetPageReader(std::move(pages));
+  }
+
+  LeafRows Next(int64_t rows) override {
+    records_->Reset();
+    records_->Reserve(rows);
+    while (rows > 0) {
+      const int64_t read = records_->ReadRecords(rows);
+      if (read == 0) throw TooFewRows();
+      rows -= read;
+    }
+    LeafRows result{.values = TakeValues()};
+    const auto levels = static_cast<size_t>(records_->levels_position());
+    if (leaf_.levels.definition > 0) result.definitions = {records_->def_levels(), levels};
+    if (leaf_.levels.repetition > 0) result.repetitions = {records_->rep_levels(), levels};
+    return result;
+  }
+
+ private:
+  std::shared_ptr<arrow::ArrayData> TakeValues() {
+    if (auto* binary = dynamic_cast<parquet::internal::BinaryRecordReader*>(records_.get())) {
+      const auto chunks = binary->GetBuilderChunks();
+      if (chunks.size() != 1) throw TooManyBytes();
+      return chunks[0]->data();
+    }
+    const int64_t length = records_->values_written();
+    const int64_t nulls = records_->null_count();
+    return arrow::ArrayData::Make(
+        arrow::fixed_size_binary(leaf_.type.Width()), length,
+        {nulls > 0 ? records_->ReleaseIsValid() : nullptr, records_->ReleaseValues()}, nulls);
+  }
+
+  const StoredField& leaf_;
+  Descriptor descriptor_;
+  std::shared_ptr<parquet::internal::RecordReader> records_;
+};
+
+// For byte arrays outside arrays and maps. Gathering them here is about three times as fast as the
+// record reader's builder.
+class StringDecoder : public LeafDecoder {
+ public:
+  StringDecoder(Descriptor descriptor, std::unique_ptr<PageSource> pages)
+      : descriptor_(std::move(descriptor)),
+        pages_(*pages),
+        reader_(std::static_pointer_cast<parquet::ByteArrayReader>(
+            parquet::ColumnReader::Make(descriptor_.get(), std::move(pages)))) {}
+
+  LeafRows Next(int64_t rows) override {
+    definitions_.resize(rows);
+    const std::shared_ptr<arrow::Buffer> offsets = Unwrap(arrow::AllocateBuffer((rows + 1) * 4));
+    auto* const ends = offsets->mutable_data_as<int32_t>() + 1;
+    ends[-1] = 0;
+    Check(bytes_.Reserve(expected_bytes_));
+    int64_t nulls = rows;
+    for (int64_t row = 0; row < rows;) {
+      int64_t values = 0;
+      const int64_t read = reader_->ReadBatch(std::min(rows - row, kStep), &definitions_[row],
+                                              nullptr, values_.data(), &values);
+      if (read == 0) throw TooFewRows();
+      const std::span<const int16_t> definitions = std::span(definitions_).subspan(row, read);
+      if (std::ranges::count(definitions, descriptor_->max_definition_level()) != values)
+        throw TooFewRows();
+      Gather(values);
+      Spread(definitions, ends + row);
+      nulls -= values;
+      row += read;
+    }
+    expected_bytes_ = bytes_.length() + bytes_.length() / 16 + kCopySlack;
+    return {.values = arrow::ArrayData::Make(
+                arrow::binary(), rows,
+                {nulls > 0 ? Validity() : nullptr, offsets, Unwrap(bytes_.Finish(false))}, nulls),
+            .definitions = descriptor_->max_definition_level() > 0 ? definitions_
+                                                                   : std::span<const int16_t>()};
+  }
+
+ private:
+  static constexpr int64_t kStep = 1024;
+
+  // Appends the values just read, and notes where each ends.
+  void Gather(int64_t count) {
+    int64_t size = 0;
+    const uint8_t* buffer_end = nullptr;
+    for (const parquet::ByteArray& value : std::span(values_).first(count)) {
+      size += value.len;
+      buffer_end = std::max(buffer_end, value.ptr + value.len, std::less());
+    }
+    int64_t end = bytes_.length();
+    if (end + size > INT32_MAX) throw TooManyBytes();
+    Check(bytes_.Reserve(size + kCopySlack));
+    uint8_t* const out = bytes_.mutable_data();
+    const bool share_a_buffer = pages_.values_share_a_buffer();
+    value_ends_[0] = static_cast<int32_t>(end);
+    for (int64_t i = 0; i < count; ++i) {
+      const parquet::ByteArray value = values_[i];
+      CopyValue(out + end, value.ptr, value.len, share_a_buffer ? buffer_end - value.ptr : 0);
+      end += value.len;
+      value_ends_[i + 1] = static_cast<int32_t>(end);
+    }
+    bytes_.UnsafeAdvance(size);
+  }
+
+  // A NULL ends where the value before it does.
+  void Spread(std::span<const int16_t> definitions, int32_t* row_ends) const {
+    const int16_t present = descriptor_->max_definition_level();
+    size_t values = 0;
+    for (const int16_t definition : definitions) {
+      values += definition == present ? 1 : 0;
+      *row_ends++ = value_ends_[values];
+    }
+  }
+
+  std::shared_ptr<arrow::Buffer> Validity() const {
+    const int16_t present = descriptor_->max_definition_level();
+    arrow::TypedBufferBuilder<bool> validity;
+    Check(validity.Reserve(std::ssize(definitions_)));
+    validity.UnsafeAppend<false>(
+        std::ssize(definitions_),
+        [present, next = definitions_.begin()]() mutable { return *next++ == present; });
+    return Unwrap(validity.Finish());
+  }
+
+  Descriptor descriptor_;
+  const PageSource& pages_;
+  std::shared_ptr<parquet::ByteArrayReader> reader_;
+  // All 0 for a required leaf, whose reader leaves them alone.
+  std::vector<int16_t> definitions_;
+  std::array<parquet::ByteArray, kStep> values_;
+  std::array<int32_t, kStep + 1> value_ends_{};
+  arrow::BufferBuilder bytes_;
+  int64_t expected_bytes_ = kCopySlack;
+};
+
 }  // namespace
 
-LeafDecoder::LeafDecoder(const SourceFile& file, size_t row_group, size_t column)
-    : leaf_(*file.schema().leaves()[column]), descriptor_(Describe(leaf_)) {
+LeafDecoder::Opened LeafDecoder::Open(const SourceFile& file, size_t row_group, size_t column) {
+  const StoredField& leaf = *file.schema().leaves()[column];
   const StoredChunk chunk = file.Chunk(row_group, column);
-  parquet::ReaderProperties properties;
-  properties.set_page_checksum_verification(true);
-  auto pages = std::make_unique<Pages>(parquet::PageReader::Open(
-      OpenChunk(file, chunk), chunk.value_count,
-      CodecNumbered(chunk.metadata.RequiredInt(column_metadata::kCodec)).compression, properties,
-      *descriptor_, file.compresses_every_page()));
+  Descriptor descriptor = Describe(leaf);
+  auto pages = std::make_unique<PageSource>(file, chunk, *descriptor);
 
-  const int64_t width = leaf_.type.physical == Physical::kByteArray
-                            ? 4 + pages->LongestDictionaryEntry()
-                            : leaf_.type.Width();
+  const bool is_byte_array = leaf.type.physical == Physical::kByteArray;
+  const auto width =
+      static_cast<double>(is_byte_array ? 4 + pages->LongestDictionaryEntry() : leaf.type.Width());
   const auto stored_bytes =
       static_cast<double>(chunk.metadata.RequiredInt(column_metadata::kUncompressedSize));
-  bytes_per_row_ =
-      std::max(stored_bytes, static_cast<double>(chunk.value_count) * static_cast<double>(width)) /
+  const double bytes_per_row =
+      std::max(stored_bytes, static_cast<double>(chunk.value_count) * width) /
       static_cast<double>(file.row_groups()[row_group].row_count);
-
-  const Levels& levels = leaf_.levels;
-  records_ = parquet::internal::RecordReader::Make(
-      descriptor_.get(), {1, levels.definition, levels.repetition, levels.slot_definition});
-  records_->SetPageReader(std::move(pages));
-}
-
-LeafDecoder::~LeafDecoder() = default;
-
-void LeafDecoder::Advance(int64_t rows) {
-  records_->Reset();
-  records_->Reserve(rows);
-  while (rows > 0) {
-    const int64_t read = records_->ReadRecords(rows);
-    if (read == 0) throw Error(errc::kCorruptFile, "a column has fewer rows than its row group");
-    rows -= read;
+  if (is_byte_array && leaf.levels.repetition == 0) {
+    return {std::make_unique<StringDecoder>(std::move(descriptor), std::move(pages)),
+            bytes_per_row};
   }
-  values_ = TakeValues();
-}
-
-std::shared_ptr<arrow::ArrayData> LeafDecoder::TakeValues() {
-  if (auto* binary = dynamic_cast<parquet::internal::BinaryRecordReader*>(records_.get())) {
-    const auto chunks = binary->GetBuilderChunks();
-    if (chunks.size() == 1) return chunks[0]->data();
-    throw Error(errc::kLimitExceeded, "a few neighbouring rows hold over 2 GiB in one column")
-        .Hint("Rewrite the file with smaller row groups.");
-  }
-  const int64_t length = records_->values_written();
-  const int64_t nulls = records_->null_count();
-  return arrow::ArrayData::Make(
-      arrow::fixed_size_binary(leaf_.type.Width()), length,
-      {nulls > 0 ? records_->ReleaseIsValid() : nullptr, records_->ReleaseValues()}, nulls);
-}
-
-std::span<const int16_t> LeafDecoder::definition_levels() const {
-  if (leaf_.levels.definition == 0) return {};
-  return {records_->def_levels(), static_cast<size_t>(records_->levels_position())};
-}
-
-std::span<const int16_t> LeafDecoder::repetition_levels() const {
-  if (leaf_.levels.repetition == 0) return {};
-  return {records_->rep_levels(), static_cast<size_t>(records_->levels_position())};
+  return {std::make_unique<RecordDecoder>(leaf, std::move(descriptor), std::move(pages)),
+          bytes_per_row};
 }
 
 }  // namespace sandur::datafile

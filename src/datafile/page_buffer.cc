@@ -39,19 +39,13 @@ void AppendByteArrays(const arrow::ArrayData& array, int64_t first, int64_t coun
                       PlainValues& out) {
   const int32_t* offsets = array.GetValues<int32_t>(1) + first;
   const char* in = array.GetValues<char>(2, 0);
-  const int64_t last_safe_start =
-      (array.buffers[2] ? array.buffers[2]->size() : 0) - PlainValues::kSlack;
+  const int64_t size = array.buffers[2] ? array.buffers[2]->size() : 0;
   char* at = out.Extend(count, count * 4 + offsets[count] - offsets[0]);
   for (int64_t i = 0; i < count; ++i) {
     const int32_t start = offsets[i];
     const int32_t length = offsets[i + 1] - start;
     std::memcpy(at, &length, 4);
-    // A copy of a constant size needs no call.
-    if (length <= PlainValues::kSlack && start <= last_safe_start) {
-      std::memcpy(at + 4, in + start, PlainValues::kSlack);
-    } else if (length > 0) {
-      std::memcpy(at + 4, in + start, length);
-    }
+    CopyValue(at + 4, in + start, length, size - start);
     at += 4 + length;
   }
 }

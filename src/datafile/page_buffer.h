@@ -8,21 +8,20 @@
 #include <string_view>
 #include <vector>
 
+#include "datafile/short_copy.h"
 #include "datafile/write_schema.h"
 
 namespace sandur::datafile {
 
-// Values end to end in the PLAIN encoding, except that a boolean takes a byte.
+// Values end to end in the PLAIN encoding, except that a boolean takes a byte. kCopySlack bytes
+// after the last may be read and written.
 struct PlainValues {
-  // Room is kept for this many bytes after the last value, so that short ones can move as words.
-  static constexpr int64_t kSlack = 16;
-
   arrow::BufferBuilder bytes;
   int64_t count = 0;
 
   // Adds `values` values that take `size` bytes, and returns where to put them.
   char* Extend(int64_t values, int64_t size) {
-    if (bytes.length() + size + kSlack > bytes.capacity()) Grow(size + kSlack);
+    if (bytes.length() + size + kCopySlack > bytes.capacity()) Grow(size + kCopySlack);
     char* end = bytes.mutable_data_as<char>() + bytes.length();
     bytes.UnsafeAdvance(size);
     count += values;

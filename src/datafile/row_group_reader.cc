@@ -46,9 +46,9 @@ struct Slots {
 
 Error Misaligned() { return {errc::kCorruptFile, "the parts of a nested column disagree"}; }
 
-void ReadSlots(const LeafDecoder& leaf, const StoredField& field, Slots& slots) {
-  const auto definitions = leaf.definition_levels();
-  const auto repetitions = leaf.repetition_levels();
+void ReadSlots(const LeafRows& leaf, const StoredField& field, Slots& slots) {
+  const auto definitions = leaf.definitions;
+  const auto repetitions = leaf.repetitions;
   const bool has_entries = field.shape != Shape::kStruct;
   const Levels levels = field.levels;
   if (definitions.size() >= INT32_MAX)
@@ -89,9 +89,10 @@ class RowGroupReader : public BatchReader {
     }
     if (rows_left_ == 0) return;
     double bytes_per_row = 1;
-    for (auto& [column, decoder] : decoders_) {
-      decoder = std::make_unique<LeafDecoder>(file_, row_group, column);
-      bytes_per_row += decoder->bytes_per_row();
+    for (auto& [column, leaf] : leaves_) {
+      LeafDecoder::Opened opened = LeafDecoder::Open(file_, row_group, column);
+      leaf.decoder = std::move(opened.decoder);
+      bytes_per_row += opened.bytes_per_row;
     }
     bytes_per_row += fill_bytes_;
     batch_rows_ = static_cast<int64_t>(std::clamp(kBatchBytes / bytes_per_row, 1.0, kBatchRows));
@@ -103,7 +104,7 @@ class RowGroupReader : public BatchReader {
     const int64_t rows = std::min(rows_left_, batch_rows_);
     arrow::ArrayDataVector arrays;
     NamingFile(file_.input()->path(), [&] {
-      for (const auto& [column, decoder] : decoders_) decoder->Advance(rows);
+      for (auto& [column, leaf] : leaves_) leaf.rows = leaf.decoder->Next(rows);
       arrays = AssembleAll(columns_, rows);
     });
     rows_left_ -= rows;
@@ -111,6 +112,11 @@ class RowGroupReader : public BatchReader {
   }
 
  private:
+  struct Leaf {
+    std::unique_ptr<LeafDecoder> decoder;
+    LeafRows rows;
+  };
+
   Projection Plan(const Field& field, const StoredField* stored, std::string path) {
     Projection plan{.type = field.type, .layout = ToArrow(field.type), .path = std::move(path)};
     if (stored == nullptr) {
@@ -138,7 +144,7 @@ class RowGroupReader : public BatchReader {
     const auto read = std::ranges::find_if(
         plan.children, [](const Projection& child) { return child.column.has_value(); });
     plan.column = read == plan.children.end() ? stored->column : read->column;
-    if (plan.column) decoders_.try_emplace(*plan.column);
+    if (plan.column) leaves_.try_emplace(*plan.column);
     return plan;
   }
 
@@ -164,8 +170,8 @@ class RowGroupReader : public BatchReader {
 
   DataPtr Assemble(const Projection& field, int64_t length) const {
     if (!field.column) return Repeat(field.fill, field.type, length)->data();
-    const LeafDecoder& leaf = *decoders_.at(*field.column);
-    if (field.convert) return Convert(field, *leaf.values(), length);
+    const LeafRows& leaf = leaves_.at(*field.column).rows;
+    if (field.convert) return Convert(field, *leaf.values, length);
     const StoredField& stored = *field.stored;
     if (stored.shape == Shape::kStruct &&
         stored.levels.definition == stored.levels.slot_definition) {
@@ -209,7 +215,7 @@ class RowGroupReader : public BatchReader {
   std::shared_ptr<arrow::Schema> schema_;
   std::vector<Projection> columns_;
   // By column.
-  std::map<size_t, std::unique_ptr<LeafDecoder>> decoders_;
+  std::map<size_t, Leaf> leaves_;
   double fill_bytes_ = 0;
   int64_t rows_left_;
   int64_t batch_rows_ = 0;

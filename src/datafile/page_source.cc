@@ -1,0 +1,101 @@
+#include "datafile/page_source.h"
+
+#include <arrow/io/api.h>
+#include <parquet/column_page.h>
+
+#include <algorithm>
+#include <cstring>
+#include <utility>
+
+#include "datafile/arrow_bridge.h"
+#include "datafile/codecs.h"
+#include "sandur/error.h"
+
+namespace sandur::datafile {
+namespace {
+
+// A smaller chunk is read at once, and a larger one through a buffer of this size.
+constexpr int64_t kReadBytes = int64_t{1} << 20;
+
+// A range of a file. Errors pass through Arrow's reader as exceptions, like its own.
+class RangeStream : public arrow::io::InputStream {
+ public:
+  RangeStream(std::shared_ptr<InputFile> file, int64_t offset, int64_t size)
+      : file_(std::move(file)), offset_(offset), size_(size) {}
+
+  arrow::Status Close() override { return arrow::Status::OK(); }
+  bool closed() const override { return false; }
+  arrow::Result<int64_t> Tell() const override { return position_; }
+
+  arrow::Result<int64_t> Read(int64_t count, void* out) override {
+    count = std::min(count, size_ - position_);
+    file_->ReadAt(offset_ + position_, {static_cast<char*>(out), static_cast<size_t>(count)});
+    position_ += count;
+    return count;
+  }
+
+  arrow::Result<std::shared_ptr<arrow::Buffer>> Read(int64_t count) override {
+    std::shared_ptr<arrow::Buffer> buffer =
+        Unwrap(arrow::AllocateBuffer(std::min(count, size_ - position_)));
+    Unwrap(Read(buffer->size(), buffer->mutable_data()));
+    return buffer;
+  }
+
+ private:
+  std::shared_ptr<InputFile> file_;
+  int64_t offset_;
+  int64_t size_;
+  int64_t position_ = 0;
+};
+
+std::shared_ptr<arrow::io::InputStream> OpenChunk(const SourceFile& file,
+                                                  const StoredChunk& chunk) {
+  auto range = std::make_shared<RangeStream>(file.input(), chunk.offset, chunk.size);
+  if (chunk.size <= kReadBytes)
+    return std::make_shared<arrow::io::BufferReader>(Unwrap(range->Read(chunk.size)));
+  return Unwrap(arrow::io::BufferedInputStream::Create(kReadBytes, arrow::default_memory_pool(),
+                                                       range, chunk.size));
+}
+
+}  // namespace
+
+PageSource::PageSource(const SourceFile& file, const StoredChunk& chunk,
+                       const parquet::ColumnDescriptor& column) {
+  parquet::ReaderProperties properties;
+  properties.set_page_checksum_verification(true);
+  const Codec& codec = CodecNumbered(chunk.metadata.RequiredInt(column_metadata::kCodec));
+  pages_ = Open(OpenChunk(file, chunk), chunk.value_count, codec.compression, properties, column,
+                file.compresses_every_page());
+  first_ = Fetch();
+}
+
+std::shared_ptr<parquet::Page> PageSource::NextPage() {
+  return first_ ? std::exchange(first_, nullptr) : Fetch();
+}
+
+int64_t PageSource::LongestDictionaryEntry() const {
+  if (first_ == nullptr || first_->type() != parquet::PageType::DICTIONARY_PAGE) return 0;
+  int64_t longest = 0;
+  uint32_t length = 0;
+  for (int64_t at = 0; at + 4 <= first_->size(); at += int64_t{4} + length) {
+    std::memcpy(&length, first_->data() + at, sizeof length);
+    longest = std::max<int64_t>(longest, length);
+  }
+  return longest;
+}
+
+std::shared_ptr<parquet::Page> PageSource::Fetch() {
+  using enum parquet::Encoding::type;
+  auto page = pages_->NextPage();
+  if (page == nullptr) return page;
+  if (page->type() != parquet::PageType::DICTIONARY_PAGE) {
+    const auto used = static_cast<const parquet::DataPage&>(*page).encoding();
+    values_share_a_buffer_ = used == PLAIN || used == PLAIN_DICTIONARY || used == RLE_DICTIONARY;
+  } else if (static_cast<const parquet::DictionaryPage&>(*page).num_values() > page->size()) {
+    // Arrow would take memory for as many entries as the header claims.
+    throw Error(errc::kCorruptFile, "a dictionary is shorter than it claims");
+  }
+  return page;
+}
+
+}  // namespace sandur::datafile

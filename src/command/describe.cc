@@ -151,10 +151,6 @@ Outcome Run(Transaction& transaction, const sql::DescribeDetail& statement) {
         table.features}});
 }
 
-Outcome Run(Transaction& /*transaction*/, const sql::DescribeHistory& /*statement*/) {
-  throw Error(errc::kUnsupportedFeature, "DESCRIBE HISTORY is not supported");
-}
-
 Outcome Run(Transaction& transaction, const sql::ShowColumns& statement) {
   const TableState table =
       StateOf(transaction, FindTarget(transaction.workspace(), statement.table));

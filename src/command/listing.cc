@@ -28,7 +28,11 @@ Field ColumnOfKind(std::string name, TypeKind kind) {
   return {.name = std::move(name), .type = Type::Of(kind)};
 }
 Field TextColumn(std::string name) { return ColumnOfKind(std::move(name), TypeKind::kString); }
-Value OrNull(const std::optional<std::string>& text) { return text ? Value(*text) : Value(); }
+
+RowSourcePtr SourceOfRows(std::vector<Field> fields, const std::vector<Row>& rows) {
+  Batch batch = BatchOfRows(fields, rows);
+  return MemorySource(std::move(fields), {std::move(batch)});
+}
 
 Outcome Listing(std::vector<Field> fields, const std::vector<Row>& rows) {
   auto reader = ReaderOf(

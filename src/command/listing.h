@@ -12,8 +12,13 @@ namespace sandur::command {
 
 Field TextColumn(std::string name);
 Field ColumnOfKind(std::string name, TypeKind kind);
-Value OrNull(const std::optional<std::string>& text);
 
+template <typename T>
+Value OrNull(const std::optional<T>& value) {
+  return value ? Value(*value) : Value();
+}
+
+RowSourcePtr SourceOfRows(std::vector<Field> fields, const std::vector<Row>& rows);
 Outcome Listing(std::vector<Field> fields, const std::vector<Row>& rows);
 // One row for each name that matches Spark's SHOW pattern: `*` is any text and `|` separates
 // choices.

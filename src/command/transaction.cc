@@ -1,5 +1,7 @@
 #include "command/transaction.h"
 
+#include "command/information_schema.h"
+#include "command/metadata_tables.h"
 #include "core/text.h"
 #include "table/table_source.h"
 
@@ -13,11 +15,34 @@ Transaction::Transaction(Workspace& workspace, Parameters parameters)
                    .current_catalog = kSessionCatalog,
                    .current_namespace = workspace.current_namespace()} {
   environment_.find_relation = [this](const sql::Name& name, const std::optional<AsOf>& as_of) {
-    const Target target = FindTarget(workspace_, name);
-    if (const SnapshotPtr latest = as_of ? nullptr : Latest(target))
-      queried_ids_.insert(latest->state().id);
-    return Read(target, as_of);
+    return FindRelation(name, as_of);
   };
+}
+
+analyzer::Relation Transaction::FindRelation(const sql::Name& name,
+                                             const std::optional<AsOf>& as_of) {
+  const Target target = FindTarget(workspace_, name);
+  if (!target.table && !target.files && name.parts.size() > 1) {
+    if (RowSourcePtr view = as_of ? nullptr : InformationSchema(*this, name))
+      return {.source = std::move(view), .qualifier = name.parts};
+    const Target owner = FindTarget(
+        workspace_, {.parts = {name.parts.begin(), name.parts.end() - 1}, .span = name.span});
+    if (const SnapshotPtr latest = Latest(owner)) {
+      RowSourcePtr rows = MetadataTable(*owner.table, *(as_of ? owner.table->Load(*as_of) : latest),
+                                        ToLower(name.parts.back()));
+      if (rows) return {.source = std::move(rows), .qualifier = name.parts};
+      throw Error(errc::kTableOrViewNotFound,
+                  Format("{} has no metadata table named `{}`", owner.Display(), name.parts.back()))
+          .At(name.span)
+          .Hint(
+              "Every table has files, partitions and history. Iceberg also has snapshots, "
+              "data_files, "
+              "delete_files, manifests, refs and metadata_log_entries.");
+    }
+  }
+  if (const SnapshotPtr latest = as_of ? nullptr : Latest(target))
+    queried_ids_.insert(latest->state().id);
+  return Read(target, as_of);
 }
 
 SnapshotPtr Transaction::Latest(const Target& target) {

@@ -46,6 +46,8 @@ class Transaction {
   WriteSummary Commit(Table& table, Change change, StagedFiles& staged) const;
 
  private:
+  analyzer::Relation FindRelation(const sql::Name& name, const std::optional<AsOf>& as_of);
+
   Workspace& workspace_;
   analyzer::Environment environment_;
   std::map<std::vector<std::string>, SnapshotPtr> latest_;

@@ -1,6 +1,5 @@
 #include "write/edit_rows.h"
 
-#include "core/text.h"
 #include "table/function_scan.h"
 #include "table/pruning.h"
 #include "table/table_source.h"
@@ -21,17 +20,6 @@ bool ChangesPartition(const Snapshot& table, const std::vector<size_t>& changed_
     }
   }
   return false;
-}
-
-void RefuseIfRowIdsWouldBeLost(const WriteContext& write) {
-  if (!write.rules.preserves_row_ids) return;
-  throw Error(errc::kUnsupportedTableFeature,
-              Format("{} tracks row ids (Iceberg's row lineage, Delta's row tracking), which "
-                     "rewriting its files would lose",
-                     write.table_name))
-      .Hint(
-          "Sandur can insert into this table, alter it and delete whole files or partitions. Use "
-          "Spark to change single rows.");
 }
 
 int64_t CountLiveRows(const SnapshotPtr& table, const DataFile& file,
@@ -91,7 +79,7 @@ class RowEditor {
         return editor.source().Read(group, request_.columns);
       });
       EditStream stream(write_.engine.Run(query_, {rows}), plan_.value_columns.size());
-      Apply(editor, group, stream.Take(file.path, groups[group]));
+      editor.Apply(group, stream.Take(file.path, groups[group]));
       if (!stream.AtEnd())
         throw Error(errc::kInternalError, "a row to change lies outside its row group");
     }
@@ -114,16 +102,10 @@ class RowEditor {
       FileEditor editor(write_, plan_, constraints_, write_.table, *file.mapped(), delete_files_);
       const std::vector<datafile::RowGroup>& groups = editor.source().parquet().row_groups();
       for (size_t group = 0; group < groups.size(); ++group)
-        Apply(editor, group, stream.Take(*path, groups[group]));
+        editor.Apply(group, stream.Take(*path, groups[group]));
       edited.Absorb(editor.Finish());
     }
     return edited;
-  }
-
-  void Apply(FileEditor& editor, size_t group, const MatchedRows& matched) const {
-    write_.context.cancellation->Check();
-    if (!matched.rows.empty()) RefuseIfRowIdsWouldBeLost(write_);
-    editor.Apply(group, matched);
   }
 
   const WriteContext& write_;
@@ -177,7 +159,6 @@ void RewriteAllFiles(const WriteContext& write, Change& change) {
       std::make_shared<DeleteFiles>(write.context, change.read->state().conventions);
   Edited edited = ForEachFile(
       write.context, change.read->PlanFiles(*change.read_filter), [&](const DataFile& file) {
-        RefuseIfRowIdsWouldBeLost(write);
         FileEditor editor(write, no_edits, no_columns, change.read, file, delete_files);
         editor.BeginCopy();
         return editor.Finish();

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "datafile/arrow_bridge.h"
+#include "write/row_lineage.h"
 
 namespace sandur::write {
 
@@ -24,10 +25,13 @@ FileEditor::FileEditor(const WriteContext& write, const EditPlan& plan,
       read_(read),
       file_(file),
       source_(read, file, delete_files),
-      moved_rows_(write, RowWriter::Kind::kData),
-      changes_(write, RowWriter::Kind::kChanges) {}
+      lineage_fields_(LineageFields(write.rules)),
+      moved_rows_(write, RowWriter::Kind::kData, lineage_fields_),
+      changes_(write, RowWriter::Kind::kChanges,
+               {{.name = "_change_type", .type = Type::Of(TypeKind::kString)}}) {}
 
 void FileEditor::Apply(size_t row_group, const MatchedRows& matched) {
+  write_.context.cancellation->Check();
   if (matched.rows.empty()) return;
   matched_rows_ += std::ssize(matched.rows);
   const bool deletes = plan_.changed_columns.empty();
@@ -37,7 +41,7 @@ void FileEditor::Apply(size_t row_group, const MatchedRows& matched) {
     if (!deletes) RecordChange(values, "update_postimage");
   }
   if (deletes || plan_.moves_rows) {
-    if (!deletes) moved_rows_.Write(values);
+    if (!deletes) Move(row_group, matched.rows, values);
     Splice(row_group, {.deleted = matched.rows});
     return;
   }
@@ -52,9 +56,28 @@ void FileEditor::Apply(size_t row_group, const MatchedRows& matched) {
   Splice(row_group, std::move(edits));
 }
 
+void FileEditor::Move(size_t row_group, const std::vector<int64_t>& rows, const Batch& values) {
+  if (lineage_fields_.empty()) {
+    moved_rows_.Write(values);
+  } else {
+    moved_rows_.Write(SideBySide(
+        values,
+        TakeRows(ReadLineage(source_.parquet(), file_, row_group, lineage_fields_, rows), rows)));
+  }
+}
+
 void FileEditor::BeginCopy() {
   if (splicer_) return;
+  if (write_.rules.preserves_row_ids && lineage_fields_.empty()) {
+    throw Error(
+        errc::kUnsupportedTableFeature,
+        Format("{} tracks row ids in a way that rewriting its files would lose", write_.table_name))
+        .Hint(
+            "Sandur can insert into this table and delete whole files or partitions. Use Spark to "
+            "change single rows.");
+  }
   datafile::FileLayout layout = LayoutOf(write_);
+  layout.fields.insert(layout.fields.end(), lineage_fields_.begin(), lineage_fields_.end());
   const std::map<FieldId, const Field*> as_read = FieldsById(read_->schema().fields);
   std::vector<Field> source_fields = layout.fields;
   EditFields(source_fields, [&](Field& field) {
@@ -69,17 +92,24 @@ void FileEditor::BeginCopy() {
 
 void FileEditor::Splice(size_t row_group, datafile::RowEdits edits) {
   BeginCopy();
-  DropHiddenRowsBefore(row_group);
+  PassOverGroupsBefore(row_group);
   std::vector<int64_t> deleted;
   std::ranges::set_union(edits.deleted, source_.Hidden(row_group), std::back_inserter(deleted));
   edits.deleted = std::move(deleted);
   dropped_rows_ += std::ssize(edits.deleted);
   next_row_group_ = row_group + 1;
+  if (!lineage_fields_.empty()) {
+    const Batch lineage =
+        ReadLineage(source_.parquet(), file_, row_group, lineage_fields_, edits.updated);
+    edits = WithLineage(std::move(edits), FieldsAt(read_->schema(), plan_.changed_columns),
+                        source_.parquet(), row_group, lineage_fields_, lineage);
+  }
   if (!edits.empty()) splicer_->Apply(row_group, edits);
 }
 
-void FileEditor::DropHiddenRowsBefore(size_t row_group) {
-  while (!file_.deletes.empty() && next_row_group_ < row_group) Splice(next_row_group_, {});
+void FileEditor::PassOverGroupsBefore(size_t row_group) {
+  if (file_.deletes.empty() && lineage_fields_.empty()) return;
+  while (next_row_group_ < row_group) Splice(next_row_group_, {});
 }
 
 void FileEditor::RecordOldRows(size_t row_group, const std::vector<int64_t>& rows,
@@ -112,7 +142,7 @@ bool FileEditor::KeepsSortOrder() const {
 
 Edited FileEditor::Finish() {
   if (!splicer_) return {};
-  DropHiddenRowsBefore(source_.parquet().row_groups().size());
+  PassOverGroupsBefore(source_.parquet().row_groups().size());
   Edited edited{.added = moved_rows_.Finish(),
                 .removed = {file_},
                 .change_files = changes_.Finish(),

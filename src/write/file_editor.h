@@ -50,9 +50,10 @@ class FileEditor {
   Edited Finish();
 
  private:
-  // Adds the hidden rows to `edits`, and drops those of the row groups passed over.
+  // Applies `edits`, and what every row group needs: hidden rows dropped and row ids spelled out.
   void Splice(size_t row_group, datafile::RowEdits edits);
-  void DropHiddenRowsBefore(size_t row_group);
+  void PassOverGroupsBefore(size_t row_group);
+  void Move(size_t row_group, const std::vector<int64_t>& rows, const Batch& values);
   void RecordOldRows(size_t row_group, const std::vector<int64_t>& rows,
                      const std::string& change_type);
   void RecordChange(const Batch& rows, const std::string& change_type);
@@ -64,6 +65,7 @@ class FileEditor {
   SnapshotPtr read_;
   const DataFile& file_;
   OpenFile source_;
+  std::vector<Field> lineage_fields_;
   std::unique_ptr<datafile::Splicer> splicer_;
   RowWriter moved_rows_;
   RowWriter changes_;

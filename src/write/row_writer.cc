@@ -3,8 +3,6 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
 
-#include <cmath>
-
 #include "datafile/arrow_bridge.h"
 
 namespace sandur::write {
@@ -55,27 +53,16 @@ std::vector<Value> TransformColumn(const Batch& batch, const Schema& schema, Fie
   return values;
 }
 
-bool RowWriter::PartitionOrder::operator()(const Partition& a, const Partition& b) const {
-  return std::ranges::lexicographical_compare(a, b, [](const Value& x, const Value& y) {
-    const std::weak_ordering order = Compare(x, y);
-    // A partition's value stands for its rows', so -0.0 cannot share one with 0.0.
-    const double* number = std::get_if<double>(&x);
-    if (order == 0 && number != nullptr && *number == 0)
-      return std::signbit(*number) && !std::signbit(std::get<double>(y));
-    return order < 0;
-  });
-}
-
-RowWriter::RowWriter(const WriteContext& write, Kind kind)
+RowWriter::RowWriter(const WriteContext& write, Kind kind, const std::vector<Field>& extra_fields)
     : write_(write), kind_(kind), layout_(LayoutOf(write)) {
   const std::vector<Field>& fields = write.table->schema().fields;
   for (size_t i = 0; i < fields.size() && stored_columns_.size() < layout_.fields.size(); ++i) {
     if (fields[i].id == layout_.fields[stored_columns_.size()].id)
       stored_columns_.push_back(static_cast<int>(i));
   }
-  if (kind == Kind::kChanges) {
-    stored_columns_.push_back(static_cast<int>(fields.size()));
-    layout_.fields.push_back({.name = "_change_type", .type = Type::Of(TypeKind::kString)});
+  for (size_t i = 0; i < extra_fields.size(); ++i) {
+    stored_columns_.push_back(static_cast<int>(fields.size() + i));
+    layout_.fields.push_back(extra_fields[i]);
   }
 }
 

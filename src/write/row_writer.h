@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "datafile/parquet_writer.h"
+#include "table/partition_order.h"
 #include "write/write_context.h"
 
 namespace sandur::write {
@@ -26,20 +27,17 @@ class RowWriter {
     kData,
     // Rows arrive a partition at a time, in the table's sort order.
     kSortedData,
-    // Rows have a last column `_change_type`, and go to the change feed.
+    // Rows go to the change feed.
     kChanges,
   };
 
-  RowWriter(const WriteContext& write, Kind kind);
+  RowWriter(const WriteContext& write, Kind kind, const std::vector<Field>& extra_fields = {});
 
-  // The batch has all of the table's columns.
+  // The batch has all of the table's columns, and then the extra fields.
   void Write(const Batch& batch);
   std::vector<DataFile> Finish();
 
  private:
-  struct PartitionOrder {
-    bool operator()(const Partition& a, const Partition& b) const;
-  };
   struct Output {
     std::vector<Batch> waiting;
     std::unique_ptr<datafile::ParquetWriter> file;

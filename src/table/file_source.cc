@@ -28,8 +28,9 @@ constexpr std::array kFormats = {
     FileFormat{"parquet", files::OpenParquetFiles, "mergeSchema"},
     FileFormat{"csv", files::OpenCsvFiles,
                "header sep delimiter quote escape comment nullValue inferSchema multiLine encoding "
-               "charset mode skipRows decimalSeparator"},
-    FileFormat{"json", files::OpenJsonFiles, "multiLine encoding charset mode"},
+               "charset mode skipRows decimalSeparator dateFormat timestampFormat"},
+    FileFormat{"json", files::OpenJsonFiles,
+               "multiLine encoding charset mode decimalSeparator dateFormat timestampFormat"},
 };
 
 const FileFormat* FindFormat(const std::string& name) {
@@ -180,12 +181,15 @@ class FileSource final : public RowSource {
 };
 
 // The declared columns, or else those of the files; then any other partition columns.
-Schema SchemaOf(std::vector<Field> fields, const files::Listing& listing) {
+Schema SchemaOf(std::vector<Field> fields, const files::Listing& listing,
+                const std::vector<Field>& known) {
   for (size_t i = 0; i < listing.partition_names.size(); ++i) {
     if (IndexOfName(fields, listing.partition_names[i])) continue;
     files::TypeGuess guess;
     for (const files::ListedFile& file : listing.files) guess.Add(file.partition_values[i]);
-    fields.push_back({.name = listing.partition_names[i], .type = guess.Result()});
+    const std::optional<size_t> index = IndexOfName(known, listing.partition_names[i]);
+    fields.push_back(
+        {.name = listing.partition_names[i], .type = index ? known[*index].type : guess.Result()});
   }
   CheckUniqueNames(fields);
   // Nothing holds loose files to NOT NULL. A map's key is the one field that cannot be NULL.
@@ -225,24 +229,24 @@ RowSourcePtr OpenFileSource(const Context& context, const FileSourceSpec& spec) 
     throw Error(errc::kUnsupportedFeature, Format("cannot read {} files", QuoteName(spec.format)));
   }
   files::FileSetSpec contents{.fields = spec.fields,
-                              .options = CheckOptions(*format, spec.options)};
+                              .options = CheckOptions(*format, spec.options),
+                              .match_by_name = spec.match_by_name && spec.fields};
+  const bool declared = spec.fields && !spec.match_by_name;
   const files::Listing listing = files::ListFiles(*context.storage, spec.location);
   for (const files::ListedFile& file : listing.files) contents.paths.push_back(file.path);
   for (const std::string& name : listing.partition_names) {
-    if (!contents.fields) break;
+    if (!declared) break;
     std::erase_if(*contents.fields,
                   [&](const Field& field) { return EqualsIgnoreCase(field.name, name); });
   }
 
   Dataset dataset{.files = format->open(context, std::move(contents))};
-  if (!spec.fields && dataset.files->fields().empty()) {
+  if (!declared && dataset.files->fields().empty()) {
     throw Error(errc::kMalformedRecord,
-                Format("found no columns in {}: it is empty", spec.location))
-        .Hint(Format(
-            "To read it as no rows, declare them: CREATE TABLE t (...) USING {} LOCATION {}.",
-            spec.format, QuoteString(spec.location)));
+                Format("found no columns in {}: it is empty", spec.location));
   }
-  dataset.schema = SchemaOf(spec.fields.value_or(dataset.files->fields()), listing);
+  dataset.schema = SchemaOf(declared ? *spec.fields : dataset.files->fields(), listing,
+                            spec.fields.value_or(std::vector<Field>()));
   for (const files::ListedFile& file : listing.files) {
     dataset.constants.push_back(
         ConstantsOf(file, listing.partition_names, dataset.schema, context.settings->time_zone()));

@@ -19,6 +19,10 @@ struct FileSourceSpec {
   std::optional<std::vector<Field>> fields{};
   // Spark's reader options, with lower-case keys.
   Properties options{};
+  // `fields` then only say how to parse text. The source has the columns that the files name, in
+  // headers or keys, ignoring case and surrounding spaces and with ` ` or `-` for `_`. Those are
+  // spelled and typed as in `fields`, and any others are strings. Parquet keeps its own types.
+  bool match_by_name = false;
 };
 
 bool IsFileFormat(const std::string& format);

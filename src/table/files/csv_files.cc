@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "core/value_text.h"
 #include "datafile/arrow_bridge.h"
 #include "table/files/csv_layout.h"
 #include "table/files/file_set.h"
+#include "table/files/text_values.h"
 #include "table/files/type_guess.h"
 
 namespace sandur::files {
@@ -46,56 +46,61 @@ class Rows {
   Rows(const Context& context, const CsvFile& file, const Properties& options)
       : file_(file),
         records_(context, file.path, options, file.layout.dialect),
-        null_text_(GetText(options, "nullvalue").value_or("")),
-        decimal_comma_(GetText(options, "decimalseparator") == ",") {
+        null_text_(GetText(options, "nullvalue").value_or("")) {
     records_.SkipTo(file.layout.width == 0 ? INT64_MAX : file.layout.first_line);
     if (file.layout.header) records_.Next(record_);
   }
 
+  // Passes over a spreadsheet's empty rows, which are only separators.
   bool Next() {
-    if (!records_.Next(record_)) return false;
-    if (record_.size() == file_.layout.width) return true;
-    throw Fault(Format("{} values, where line {} has {}", record_.size(), file_.layout.first_line,
-                       file_.layout.width))
-        .Hint("Quote values that hold the separator, and remove notes and totals. " +
-              OptionHint("If the separator or the first line is wrong", "sep ';', skipRows '1'"));
+    while (records_.Next(record_)) {
+      if (record_.size() == 1 || record_.bytes() >= record_.size()) {
+        CheckWidth();
+        return true;
+      }
+      ++empty_rows_;
+    }
+    return false;
   }
 
+  size_t TakeEmptyRows() { return std::exchange(empty_rows_, 0); }
   const CsvRecord& record() const { return record_; }
   Error Fault(std::string_view cause) const { return Malformed(file_.path, record_.line(), cause); }
   bool IsNull(size_t cell) const {
     return !record_.quoted(cell) && (record_[cell].empty() || record_[cell] == null_text_);
   }
 
-  // The cell with any decimal comma as a point. A point then makes it no number.
-  std::string_view Number(size_t cell) {
-    if (!decimal_comma_ ||
-        record_[cell].find_first_not_of("0123456789.,-+eE ") != std::string::npos) {
-      return record_[cell];
+ private:
+  void CheckWidth() const {
+    const CsvLayout& layout = file_.layout;
+    if (record_.size() != layout.width) {
+      throw Fault(Format("{} values, where line {} has {}", record_.size(), layout.first_line,
+                         layout.width))
+          .Hint("Quote values that hold the separator, and remove notes and totals. " +
+                OptionHint("If the separator was mistaken", "sep", ";"));
     }
-    number_ = record_[cell];
-    for (char& c : number_) {
-      if (c == ',' || c == '.') c = c == ',' ? '.' : ',';
+    for (size_t i = layout.header ? layout.header->size() : layout.width; i < layout.width; ++i) {
+      if (Trim(record_[i]).empty()) continue;
+      throw Fault(Format("{} is in a column that the header does not name", Excerpt(record_[i])));
     }
-    return number_;
   }
 
- private:
   const CsvFile& file_;
   CsvRecords records_;
   CsvRecord record_;
   std::string null_text_;
-  bool decimal_comma_;
-  std::string number_;
+  size_t empty_rows_ = 0;
 };
 
 class CsvReader final : public BatchReader {
  public:
   CsvReader(const Context& context, const CsvFile& file, const Properties& options,
             std::vector<Field> fields)
-      : rows_(context, file, options),
+      : context_(context),
+        path_(file.path),
+        rows_(context, file, options),
         fields_(std::move(fields)),
-        zone_(context.settings->time_zone()) {
+        values_(options, context.settings->time_zone()) {
     for (const Field& field : fields_) {
       if (file.layout.width > 0) cells_.push_back(file.cells.at(FoldCase(field.name)));
     }
@@ -110,7 +115,12 @@ class CsvReader final : public BatchReader {
         columns[i].push_back(Convert(cells_[i], fields_[i]));
       bytes += rows_.record().bytes();
     }
-    if (count == 0) return nullptr;
+    if (count == 0) {
+      if (const size_t empty = rows_.TakeEmptyRows()) {
+        context_.notice(Format("{}: skipped empty rows: {}", path_, empty));
+      }
+      return nullptr;
+    }
     arrow::ArrayVector arrays;
     for (size_t i = 0; i < fields_.size(); ++i)
       arrays.push_back(ArrayOf(columns[i], fields_[i].type));
@@ -124,21 +134,20 @@ class CsvReader final : public BatchReader {
     const std::string_view text = rows_.record()[cell];
     if (field.type.kind == TypeKind::kString) return std::string(text);
     if (Trim(text).empty()) return {};
-    std::optional<Value> value =
-        ParseValue(field.type.IsNumeric() ? rows_.Number(cell) : text, field.type, zone_);
+    std::optional<Value> value = values_.Parse(text, field.type);
     if (value) return std::move(*value);
     throw rows_
         .Fault(Format("{} is not a valid {} for column {}", Excerpt(text), ToString(field.type),
                       QuoteName(field.name)))
-        .Hint(
-            "Declare the column as STRING and convert it in SQL, or set the option that explains "
-            "the value: `header`, `nullValue` or `decimalSeparator`.");
+        .Hint(TextValues::Cure(field.type));
   }
 
+  const Context& context_;
+  const std::string& path_;
   Rows rows_;
   std::vector<Field> fields_;
   std::vector<size_t> cells_;
-  TimeZone zone_;
+  TextValues values_;
 };
 
 // `1.234` is a thousand or so in much of the world that separates with `;`.
@@ -161,28 +170,32 @@ struct ColumnGuess {
     has_plain_point = !CouldBeGrouped(text);
     if (has_plain_point || doubt) return;
     doubt = rows.Fault(Format("the point in {} could mark decimals or thousands", Excerpt(text)))
-                .Hint(OptionHint("If it marks decimals", "decimalSeparator '.'") +
-                      " With ',' such a column is read as text.");
+                .Hint(OptionHint("If it marks decimals", "decimalSeparator", ".") +
+                      " If thousands, use ','.");
   }
 };
 
 class CsvFiles final : public FileSet {
  public:
   CsvFiles(Context context, FileSetSpec spec)
-      : context_(std::move(context)), options_(std::move(spec.options)) {
-    CheckRequest(spec.fields);
-    if (spec.fields) fields_ = *spec.fields;
-    Properties options = options_;
-    for (std::string& path : spec.paths) {
-      CsvLayout layout = DetectCsvLayout(context_, path, options, spec.fields);
-      CsvFile& file = files_.emplace_back(std::move(path), std::move(layout));
+      : context_(std::move(context)), options_(spec.options), values_(options_, {}) {
+    const bool may_rename = spec.fields && !spec.match_by_name && options_.contains("header");
+    if (spec.fields && !spec.match_by_name) fields_ = *spec.fields;
+    for (const std::string& path : spec.paths) {
+      CsvFile& file = files_.emplace_back(path, DetectCsvLayout(context_, path, spec));
       if (file.layout.width == 0) continue;
-      if (fields_.empty()) fields_ = TextColumns(file.layout);
+      std::vector<Field> found = TextColumns(file.layout);
+      if (spec.fields) {
+        for (Field& field : found) field = ColumnFor(*spec.fields, field.name);
+      }
+      CheckUniqueNames(found);
+      if (fields_.empty()) fields_ = spec.fields && !file.layout.header ? *spec.fields : found;
       // A later file may be too short to show that it has the same header.
-      if (file.layout.header) options.emplace("header", "true");
-      file.cells = MatchCells(file, spec.fields && options_.contains("header"));
+      if (file.layout.header) spec.options.emplace("header", "true");
+      file.cells = MatchCells(file, found, may_rename);
     }
-    if (!spec.fields && GetFlag(options_, "inferschema").value_or(true)) DetectTypes();
+    CheckFlat();
+    Survey(!spec.fields && GetFlag(options_, "inferschema").value_or(true));
   }
 
   const std::vector<Field>& fields() const override { return fields_; }
@@ -193,12 +206,8 @@ class CsvFiles final : public FileSet {
   }
 
  private:
-  void CheckRequest(const std::optional<std::vector<Field>>& declared) const {
-    const std::string point = GetText(options_, "decimalseparator").value_or(".");
-    if (point != "." && point != ",") {
-      throw Error(errc::kInvalidProperty, "the option decimalSeparator must be '.' or ','");
-    }
-    for (const Field& field : declared.value_or(std::vector<Field>())) {
+  void CheckFlat() const {
+    for (const Field& field : fields_) {
       if (!field.type.IsNested()) continue;
       throw Error(errc::kUnsupportedDatatype, Format("CSV cannot hold {}, which is {}",
                                                      QuoteName(field.name), ToString(field.type)));
@@ -206,8 +215,8 @@ class CsvFiles final : public FileSet {
   }
 
   // By name if the header has every column. Declared columns may instead rename a header.
-  std::map<std::string, size_t> MatchCells(const CsvFile& file, bool may_rename) const {
-    const std::vector<Field> found = TextColumns(file.layout);
+  std::map<std::string, size_t> MatchCells(const CsvFile& file, const std::vector<Field>& found,
+                                           bool may_rename) const {
     std::map<std::string, size_t> named = PositionsByName(found);
     std::map<std::string, size_t> in_order = PositionsByName(fields_);
     const auto in_header = [&](const auto& column) { return named.contains(column.first); };
@@ -226,29 +235,33 @@ class CsvFiles final : public FileSet {
         .Hint("Declare the columns that the file has, and read files that differ separately.");
   }
 
-  void DetectTypes() {
+  bool DoubtsPoints(const CsvFile& file) const {
+    return file.layout.dialect.separator == ';' && !options_.contains("decimalseparator");
+  }
+
+  // Reads the files once, if types must be detected or numbers could be misread.
+  void Survey(bool detect_types) {
     std::vector<ColumnGuess> guesses(fields_.size());
     for (const CsvFile& file : files_) {
-      if (file.layout.width > 0) Observe(file, guesses);
+      if (file.layout.width > 0 && (detect_types || DoubtsPoints(file))) Observe(file, guesses);
     }
     for (size_t i = 0; i < fields_.size(); ++i) {
       const ColumnGuess& guess = guesses[i];
-      fields_[i].type = guess.type.Result();
+      if (detect_types) fields_[i].type = guess.type.Result();
       if (guess.doubt && !guess.has_plain_point && fields_[i].type.IsNumeric())
         throw Error(*guess.doubt);
     }
   }
 
-  void Observe(const CsvFile& file, std::vector<ColumnGuess>& guesses) const {
+  void Observe(const CsvFile& file, std::vector<ColumnGuess>& guesses) {
     std::vector<size_t> cells;
     cells.reserve(fields_.size());
     for (const Field& field : fields_) cells.push_back(file.cells.at(FoldCase(field.name)));
-    const bool doubt_points =
-        file.layout.dialect.separator == ';' && !options_.contains("decimalseparator");
+    const bool doubt_points = DoubtsPoints(file);
     for (Rows rows(context_, file, options_); rows.Next();) {
       for (size_t i = 0; i < cells.size(); ++i) {
         if (rows.IsNull(cells[i])) continue;
-        guesses[i].type.Add(rows.Number(cells[i]));
+        guesses[i].type.Add(values_.Standardize(rows.record()[cells[i]]));
         if (doubt_points) guesses[i].Weigh(rows, cells[i]);
       }
     }
@@ -256,6 +269,7 @@ class CsvFiles final : public FileSet {
 
   Context context_;
   Properties options_;
+  TextValues values_;
   std::vector<CsvFile> files_;
   std::vector<Field> fields_;
 };

@@ -102,11 +102,12 @@ Sample BestSample(const Subject& file) {
   }
   std::ranges::stable_sort(samples, std::greater(), &Sample::Score);
   if (samples[1].Score() > 0 && samples[1].Score() == samples[0].Score()) {
-    const std::string first = QuoteString({&samples[0].dialect.separator, 1});
-    const std::string second = QuoteString({&samples[1].dialect.separator, 1});
-    throw Malformed(path, samples[0].records[0].line(),
-                    Format("either {} or {} could be the separator", first, second))
-        .Hint(OptionHint("To choose", "sep " + second));
+    const std::string first(1, samples[0].dialect.separator);
+    const std::string second(1, samples[1].dialect.separator);
+    throw Malformed(
+        path, samples[0].records[0].line(),
+        Format("either {} or {} could be the separator", QuoteString(first), QuoteString(second)))
+        .Hint(OptionHint("To choose", "sep", second));
   }
   return std::move(samples[0]);
 }
@@ -137,7 +138,7 @@ Evidence WeighHeader(const Subject& file, Records records) {
     for (const CsvRecord& record : records.subspan(1)) {
       if (column < record.size() && record[column] != null_text) rest.Add(record[column]);
     }
-    if (declared ? IndexOfName(*declared, cell).has_value() : first.IsText() && !rest.IsText()) {
+    if (declared ? FindColumn(*declared, cell).has_value() : first.IsText() && !rest.IsText()) {
       ++evidence.names;
     } else if (!first.IsText() && (declared || rest.empty() || !rest.IsText())) {
       ++evidence.values;
@@ -161,8 +162,8 @@ size_t CountTitles(const Subject& file, const Sample& sample) {
     return 0;
   }
   throw Malformed(path, records[0].line(), "cannot tell whether this is a title or a row")
-      .Hint(OptionHint("If it is a title", Format("skipRows '{}'", records[titles].line() - 1)) +
-            " Otherwise give every row the same columns, or set `sep` and `header`.");
+      .Hint(OptionHint("If it is a title", "skipRows", std::to_string(records[titles].line() - 1)) +
+            " Otherwise give every row the same columns, or set 'sep' and 'header'.");
 }
 
 bool StartsWithHeader(const Subject& file, Records records) {
@@ -172,21 +173,31 @@ bool StartsWithHeader(const Subject& file, Records records) {
   if (evidence.names == 0 && (declared || evidence.values > 0)) return false;
   if (declared ? evidence.names < declared->size() : evidence.values > 0) {
     throw Malformed(path, records[0].line(), "cannot tell whether this is a header or a row")
-        .Hint(OptionHint("If it is a header", "header 'true'") + " If not, use 'false'.");
+        .Hint(OptionHint("If it is a header", "header", "true") + " If not, use 'false'.");
   }
   if (evidence.names == 0) {
     context.notice(Format("{}: line {} is taken as the header. {}", path, records[0].line(),
-                          OptionHint("If it is a row", "header 'false'")));
+                          OptionHint("If it is a row", "header", "false")));
   }
   return true;
+}
+
+std::vector<std::string> HeaderOf(Records records) {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < records[0].size(); ++i) names.emplace_back(Trim(records[0][i]));
+  const auto lacks_last = [&](const CsvRecord& record) {
+    return record.size() < names.size() || Trim(record[names.size() - 1]).empty();
+  };
+  while (names.size() > 1 && std::ranges::all_of(records, lacks_last)) names.pop_back();
+  return names;
 }
 
 }  // namespace
 
 CsvLayout DetectCsvLayout(const Context& context, const std::string& path,
-                          const Properties& options,
-                          const std::optional<std::vector<Field>>& declared) {
-  const Subject file{context, path, options, declared};
+                          const FileSetSpec& spec) {
+  const Properties& options = spec.options;
+  const Subject file{context, path, options, spec.fields};
   const Sample sample = BestSample(file);
   if (sample.failure) throw Error(*sample.failure);
   CsvLayout layout{.dialect = sample.dialect};
@@ -202,10 +213,12 @@ CsvLayout DetectCsvLayout(const Context& context, const std::string& path,
     context.notice(
         Format("{}: skipped the title above the header on line {}", path, layout.first_line));
   }
-  if (StartsWithHeader(file, records)) {
-    layout.header.emplace();
-    for (size_t i = 0; i < layout.width; ++i) layout.header->emplace_back(Trim(records[0][i]));
+  const bool needs_names = spec.match_by_name && !options.contains("header");
+  if (needs_names && WeighHeader(file, records).names == 0) {
+    throw Malformed(path, layout.first_line, "this is no header: it names none of the columns")
+        .Hint(OptionHint("If the file has no header", "header", "false"));
   }
+  if (needs_names || StartsWithHeader(file, records)) layout.header = HeaderOf(records);
   return layout;
 }
 

@@ -9,8 +9,8 @@ constexpr size_t kMaxCells = 100'000;
 
 std::string QuotingHint() {
   return "Write a quote inside quotes twice. " +
-         OptionHint("If the file has \\\" instead, as Spark writes", R"(escape '\\')") +
-         " If quotes mean nothing in it, add OPTIONS (quote '').";
+         OptionHint("If the file has \\\" instead, as Spark writes", "escape", "\\") +
+         " If quotes mean nothing in it, set 'quote' = ''.";
 }
 
 }  // namespace
@@ -79,7 +79,7 @@ void CsvRecords::ReadQuoted(CsvRecord& record) {
     }
     if (!dialect_.multi_line && input_.line() != first_line) {
       throw Malformed(input_.path(), first_line, "a quote is not closed on its line")
-          .Hint(OptionHint("If values may hold line breaks", "multiLine 'true'"));
+          .Hint(OptionHint("If values may hold line breaks", "multiLine", "true"));
     }
     if (At(dialect_.quote)) {
       input_.Take();

@@ -41,7 +41,13 @@ struct FileSetSpec {
   std::optional<std::vector<Field>> fields;
   // With lower-case keys, all of them known to the format.
   Properties options;
+  bool match_by_name = false;
 };
+
+// The field that a header cell or key means: by name, or else by `Last Name` for `last_name`.
+std::optional<size_t> FindColumn(const std::vector<Field>& fields, std::string_view label);
+// That field's name and type, or else a string column.
+Field ColumnFor(const std::vector<Field>& fields, std::string_view label);
 
 std::unique_ptr<FileSet> OpenParquetFiles(const Context& context, FileSetSpec spec);
 std::unique_ptr<FileSet> OpenCsvFiles(const Context& context, FileSetSpec spec);

@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "core/text.h"
-#include "core/value_text.h"
 #include "datafile/arrow_bridge.h"
 #include "table/files/file_set.h"
 #include "table/files/json_records.h"
+#include "table/files/text_values.h"
 #include "table/files/type_guess.h"
 
 namespace sandur::files {
@@ -44,7 +44,31 @@ class Shape {
     return fields;
   }
 
+  // The keys as columns with the types of `known`. Structs in those gain the keys that they lack.
+  std::vector<Field> FieldsLike(const std::vector<Field>& known) const {
+    std::vector<Field> fields;
+    for (const auto& [key, shape] : children_) {
+      const Field field = ColumnFor(known, key);
+      const size_t index = IndexOfName(fields, field.name).value_or(fields.size());
+      if (index == fields.size()) fields.push_back(field);
+      shape->Extend(fields[index].type);
+    }
+    return fields;
+  }
+
  private:
+  void Extend(Type& type) const {
+    for (const auto& [key, shape] : children_) {
+      if (type.kind == TypeKind::kStruct && kind_ == Kind::kObject) {
+        const size_t index = FindColumn(type.children, key).value_or(type.children.size());
+        if (index == type.children.size()) type.children.push_back(ColumnFor({}, key));
+        shape->Extend(type.children[index].type);
+      } else if (type.IsNested()) {
+        shape->Extend(type.children.back().type);
+      }
+    }
+  }
+
   Type ToType() const {
     Type text = Type::Of(TypeKind::kString);
     switch (kind_) {
@@ -79,7 +103,7 @@ class JsonReader final : public BatchReader {
              std::vector<Field> fields)
       : records_(context, path, options),
         fields_(std::move(fields)),
-        zone_(context.settings->time_zone()) {}
+        values_(options, context.settings->time_zone()) {}
 
   Batch Next() override {
     std::vector<JsonValue> rows;
@@ -100,7 +124,9 @@ class JsonReader final : public BatchReader {
     return Malformed(records_.path(), value.line,
                      Format("{} is not a valid {} for {}", Excerpt(value.ToJson()),
                             ToString(field.type), QuoteName(field.name)))
-        .Hint("Declare it as STRING, which takes any value, and convert it in SQL.");
+        .Hint(value.kind == Kind::kString
+                  ? TextValues::Cure(field.type)
+                  : "Read it as STRING, which takes any value, and convert it in SQL.");
   }
 
   arrow::ArrayVector Members(const JsonColumn& objects, const std::vector<Field>& fields) const {
@@ -111,10 +137,10 @@ class JsonReader final : public BatchReader {
       for (const JsonValue& member : objects[row]->children) {
         const auto [entry, is_new] = indexes.try_emplace(member.key);
         std::optional<size_t>& index = entry->second;
-        if (is_new) index = IndexOfName(fields, member.key);
+        if (is_new) index = FindColumn(fields, member.key);
         if (!index || std::exchange(columns[*index][row], OrNull(member)) == nullptr) continue;
         throw Malformed(records_.path(), member.line,
-                        Format("two keys differ from {} only in case", Excerpt(member.key)));
+                        Format("{} and another key mean the same column", Excerpt(member.key)));
       }
     }
     arrow::ArrayVector arrays;
@@ -175,17 +201,19 @@ class JsonReader final : public BatchReader {
     const Type& type = field.type;
     if (type.kind == TypeKind::kString)
       return value.kind == Kind::kString ? value.text : value.ToJson();
-    const bool fits = value.kind == Kind::kString ||
-                      (value.kind == Kind::kNumber && type.IsNumeric()) ||
-                      (value.kind == Kind::kBoolean && type.kind == TypeKind::kBoolean);
-    std::optional<Value> parsed = fits ? ParseValue(value.text, type, zone_) : std::nullopt;
+    const bool is_literal = (value.kind == Kind::kNumber && type.IsNumeric()) ||
+                            (value.kind == Kind::kBoolean && type.kind == TypeKind::kBoolean);
+    std::optional<Value> parsed;
+    if (is_literal) parsed = literals_.Parse(value.text, type);
+    if (value.kind == Kind::kString) parsed = values_.Parse(value.text, type);
     if (!parsed) throw Mismatch(value, field);
     return std::move(*parsed);
   }
 
   JsonRecords records_;
   std::vector<Field> fields_;
-  TimeZone zone_;
+  TextValues values_;
+  TextValues literals_{{}, {}};
 };
 
 void CheckDeclaredTypes(const std::vector<Field>& fields) {
@@ -205,8 +233,12 @@ class JsonFiles final : public FileSet {
   JsonFiles(Context context, FileSetSpec spec)
       : context_(std::move(context)),
         paths_(std::move(spec.paths)),
-        options_(std::move(spec.options)),
-        fields_(spec.fields ? std::move(*spec.fields) : DetectFields()) {
+        options_(std::move(spec.options)) {
+    if (spec.match_by_name) {
+      fields_ = Survey().FieldsLike(*spec.fields);
+    } else {
+      fields_ = spec.fields ? std::move(*spec.fields) : Survey().Fields();
+    }
     CheckDeclaredTypes(fields_);
   }
 
@@ -218,7 +250,7 @@ class JsonFiles final : public FileSet {
   }
 
  private:
-  std::vector<Field> DetectFields() const {
+  Shape Survey() const {
     Shape shape;
     size_t field_count = 0;
     for (const std::string& path : paths_) {
@@ -226,7 +258,7 @@ class JsonFiles final : public FileSet {
       while (const std::optional<JsonValue> record = records.Next())
         shape.Add(*record, path, field_count);
     }
-    return shape.Fields();
+    return shape;
   }
 
   Context context_;

@@ -54,6 +54,7 @@ class ParquetFiles final : public FileSet {
  public:
   ParquetFiles(Context context, FileSetSpec spec)
       : context_(std::move(context)), paths_(std::move(spec.paths)), groups_(paths_.size()) {
+    if (spec.match_by_name) spec.fields.reset();
     if (spec.fields) fields_ = std::move(*spec.fields);
     for (size_t file = 0; file < paths_.size(); ++file) {
       context_.cancellation->Check();

@@ -54,9 +54,9 @@ Error Malformed(const std::string& path, int64_t line, std::string_view cause) {
   return {errc::kMalformedRecord, Format("{}, line {}: {}", path, line, cause)};
 }
 
-std::string OptionHint(std::string_view condition, std::string_view option) {
-  return Format("{}, add OPTIONS ({}) to a CREATE TABLE ... USING statement for these files.",
-                condition, option);
+std::string OptionHint(std::string_view condition, std::string_view name, std::string_view value) {
+  return Format("{}, put '{}' = {} in the OPTIONS of a source table or COPY INTO's FORMAT_OPTIONS.",
+                condition, name, QuoteString(value));
 }
 
 std::string Excerpt(std::string_view text) {
@@ -213,8 +213,8 @@ void TextInput::CheckText(std::string_view record, int64_t line) const {
   throw Malformed(path_, line,
                   Format("the text is not valid {}",
                          encoding_ == Encoding::kUtf8 ? "UTF-8" : "in its encoding"))
-      .Hint(OptionHint("Save it as UTF-8 or, if it has Western Windows text",
-                       "encoding 'windows-1252'"));
+      .Hint(OptionHint("Save it as UTF-8 or, if it has Western Windows text", "encoding",
+                       "windows-1252"));
 }
 
 }  // namespace sandur::files

@@ -18,8 +18,8 @@ inline constexpr size_t kMaxRecordBytes = size_t{256} << 20;
 
 // kMalformedRecord, naming the place.
 Error Malformed(const std::string& path, int64_t line, std::string_view cause);
-// A hint that says how to give `option`, such as "header 'true'", and when.
-std::string OptionHint(std::string_view condition, std::string_view option);
+// "<condition>, set the option 'name' = 'value'", and where.
+std::string OptionHint(std::string_view condition, std::string_view name, std::string_view value);
 // The start of a value, quoted for a message.
 std::string Excerpt(std::string_view text);
 

@@ -96,6 +96,12 @@ class FileSourceTest : public ::testing::Test {
     return Show(Open("json", "file", {}, fields));
   }
 
+  RowSourcePtr ByName(const std::string& format, const std::string& bytes,
+                      const std::vector<Field>& fields, const Properties& options = {}) {
+    Put("file", bytes);
+    return OpenFileSource(context_, {format, folder_ / "file", fields, options, true});
+  }
+
   const std::vector<std::string>& notices() const { return notices_; }
 
  private:
@@ -138,7 +144,7 @@ TEST_F(FileSourceTest, CsvTypesLoseNothing) {
 TEST_F(FileSourceTest, CsvHeadersAndOptions) {
   EXPECT_EQ(Csv("1,a\n2,b\n"), "_c0:int,_c1:string|1,a|2,b");
   EXPECT_EQ(Csv(",a,A\n1,2,3\n"), "_c0:int,a1:int,A2:int|1,2,3");
-  EXPECT_EQ(Csv("a,b\n\"x\"\"\ny\",C:\\d\n\"\",\n"), "a:string,b:string|x\"\ny,C:\\d|,NULL");
+  EXPECT_EQ(Csv("a,b\n\"x\"\"\ny\",C:\\d\n\"\",z\n"), "a:string,b:string|x\"\ny,C:\\d|,z");
   EXPECT_THAT(notices(), ElementsAre(HasSubstr("taken as the header")));
   EXPECT_EQ(Csv("a\n\"x\\\"y\"\nC:\\d\n", {{"escape", "\\"}}), "a:string|x\"y|C:\\d");
   EXPECT_EQ(
@@ -166,8 +172,8 @@ TEST_F(FileSourceTest, DoubtfulCsvIsRefusedWithItsLine) {
            {"a,b\n1,\"x\n2,y\n", "line 2: a quote is never closed"},
            {"a,b\n1,\"x\\\"y\"\n", "escape"},
            {"a,b;c\n1,2;3\n", "could be the separator"},
-           {"a,2024\n1,2\n", "header 'true'"},
-           {"tags\na|b\nc|d\n", "skipRows '1'"},
+           {"a,2024\n1,2\n", "'header' = 'true'"},
+           {"tags\na|b\nc|d\n", "'skipRows' = '1'"},
            {"a;b\n1;1.234\n", "line 2: the point in '1.234'"},
            {"a,b\n1,caf\xE9\n", "line 2: the text is not valid UTF-8"},
            {"\n", "it is empty"},
@@ -177,6 +183,46 @@ TEST_F(FileSourceTest, DoubtfulCsvIsRefusedWithItsLine) {
   EXPECT_ERROR(Csv(Gzip("a\n1\n").substr(0, 16)), errc::kCorruptFile, "cut short");
   EXPECT_ERROR(Csv("a\n", {{"heder", "true"}}), errc::kInvalidProperty, "did you mean");
   EXPECT_ERROR(Csv("a\n", {{"mode", "DROPMALFORMED"}}), errc::kInvalidProperty, "FAILFAST");
+}
+
+TEST_F(FileSourceTest, NamesChooseColumnsOfKnownTypes) {
+  const std::vector<Field> fields = {
+      Column("id", TypeKind::kLong),
+      Column("zip_code", TypeKind::kString),
+      Column("absent", TypeKind::kInt),
+      {.name = "s", .type = Type::Struct({Column("x", TypeKind::kInt)})}};
+  EXPECT_EQ(Show(ByName("csv", "Report\n Zip Code ,ID,extra,\n007,7.0,1,\n,,,\n", fields)),
+            "zip_code:string,id:bigint,extra:string|007,7,1");
+  EXPECT_THAT(notices(), ElementsAre(HasSubstr("title"), HasSubstr("empty rows: 1")));
+  EXPECT_EQ(Show(ByName("json", R"({"ID":1,"extra":2} {"id":"3"})", fields)),
+            "id:bigint,extra:string|1,2|3,NULL");
+  EXPECT_EQ(ToString(ByName("json", R"({"s":{"y":1}})", fields)->schema().fields[0].type),
+            "struct<x:int,y:string>");
+  EXPECT_ERROR(ByName("csv", "1,2\n", fields), errc::kMalformedRecord, "names none of the columns");
+}
+
+TEST_F(FileSourceTest, DatesAndNumbersFollowTheirOptions) {
+  const std::vector<Field> fields = {Column("d", TypeKind::kDate),
+                                     Column("t", TypeKind::kTimestamp),
+                                     Column("n", TypeKind::kDouble)};
+  const std::string expected = "d:date,t:timestamp,n:double|2024-02-01,2024-02-01 00:05:00,1234.5";
+  const Properties options = {{"dateformat", "d.M.yy"},
+                              {"timestampformat", "MM/dd/yyyy h:mm a XXX"},
+                              {"decimalseparator", ","}};
+  const std::string local = "d;t;n\n1.2.24;02/01/2024 12:05 PM +12:00;1.234,5\n";
+  EXPECT_EQ(Csv(local, options, fields), expected);
+  EXPECT_EQ(Csv(local, options), expected);
+  EXPECT_EQ(Csv("1 Feb 2024,2024/2/1 0:05,1234.5\n", {}, fields), expected);
+  for (const std::string date : {"01/02/2024", "45000", "2024", "2024-02-01 10:00"}) {
+    EXPECT_ERROR(Csv("d,t,n\n" + date + ",,1\n", {}, fields), errc::kMalformedRecord,
+                 "'dateFormat'");
+  }
+  EXPECT_ERROR(Csv("d;t;n\n;;1,5\n", {}, fields), errc::kMalformedRecord, "'decimalSeparator'");
+  EXPECT_ERROR(Csv("d;t;n\n;;1.234\n", {}, fields), errc::kMalformedRecord,
+               "decimals or thousands");
+  EXPECT_ERROR(Csv("d;t;n\n;;1.5\n", options, fields), errc::kMalformedRecord, "line 2: '1.5'");
+  EXPECT_ERROR(Csv("d\n", {{"dateformat", "dd/mm/yyyy"}}), errc::kInvalidProperty,
+               "m is the minute");
 }
 
 TEST_F(FileSourceTest, JsonLinesAndArrays) {

@@ -137,6 +137,8 @@ void RowWriter::Flush(const std::function<bool(const Partition&)>& stays_open) {
     for (const Batch& rows : std::exchange(job.output->waiting, {}))
       Append(*job.partition, *job.output, rows);
     if (job.close) Close(*job.partition, *job.output);
+    // A few held rows would keep alive the whole batches that they are slices of.
+    if (job.output->file && kind_ != Kind::kSortedData) job.output->file->EndRowGroup();
   });
   std::erase_if(outputs_, [](const auto& entry) { return !entry.second.file; });
   waiting_bytes_ = 0;

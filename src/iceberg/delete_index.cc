@@ -14,26 +14,6 @@ bool IsVector(const ManifestEntry& deletes) {
   return deletes.content == Content::kPositionDeletes && ToLower(deletes.format) == "puffin";
 }
 
-// Equal for equal specs and values, with all NaNs alike and -0.0 apart from 0.0.
-std::string PartitionKey(const ManifestEntry& entry) {
-  std::string key = std::to_string(entry.spec_id);
-  for (const Value& value : entry.partition) {
-    const std::string text = std::visit(
-        []<typename T>(const T& held) -> std::string {
-          if constexpr (std::is_same_v<T, std::string>) {
-            return held;
-          } else if constexpr (std::is_same_v<T, std::monostate>) {
-            return "";
-          } else {
-            return {reinterpret_cast<const char*>(&held), sizeof held};
-          }
-        },
-        IsNaN(value) ? Value("NaN") : value);
-    key += Format(",{}:{}:{}", value.index(), text.size(), text);
-  }
-  return key;
-}
-
 bool IsUnpartitioned(const PartitionSpec& spec) {
   return std::ranges::all_of(spec.fields, [](const PartitionField& field) {
     return field.transform.kind == Transform::Kind::kVoid;
@@ -58,6 +38,25 @@ void Graft(std::span<const Field* const> chain, std::vector<Field>& fields) {
 }
 
 }  // namespace
+
+std::string PartitionKey(int32_t spec_id, const Partition& partition) {
+  std::string key = std::to_string(spec_id);
+  for (const Value& value : partition) {
+    const std::string text = std::visit(
+        []<typename T>(const T& held) -> std::string {
+          if constexpr (std::is_same_v<T, std::string>) {
+            return held;
+          } else if constexpr (std::is_same_v<T, std::monostate>) {
+            return "";
+          } else {
+            return {reinterpret_cast<const char*>(&held), sizeof held};
+          }
+        },
+        IsNaN(value) ? Value("NaN") : value);
+    key += Format(",{}:{}:{}", value.index(), text.size(), text);
+  }
+  return key;
+}
 
 std::optional<std::string> ReferencedFile(const ManifestEntry& deletes) {
   if (deletes.content != Content::kPositionDeletes) return std::nullopt;
@@ -88,14 +87,14 @@ void DeleteIndex::Add(ManifestEntry deletes) {
   } else if (equality && IsUnpartitioned(metadata_.specs.at(deletes.spec_id))) {
     global_.push_back(std::move(deletes));
   } else {
-    Entries& entries = by_partition_[PartitionKey(deletes)];
+    Entries& entries = by_partition_[PartitionKey(deletes.spec_id, deletes.partition)];
     entries.push_back(std::move(deletes));
   }
 }
 
 std::vector<DeleteSource> DeleteIndex::Find(const ManifestEntry& data) const {
   if (by_file_.empty() && by_partition_.empty() && global_.empty()) return {};
-  const std::string partition = PartitionKey(data);
+  const std::string partition = PartitionKey(data.spec_id, data.partition);
   std::vector<const ManifestEntry*> found;
   const auto consider = [&](const ManifestEntry& deletes) {
     const bool applies = deletes.content == Content::kEqualityDeletes
@@ -107,7 +106,7 @@ std::vector<DeleteSource> DeleteIndex::Find(const ManifestEntry& data) const {
   if (const auto own = by_file_.find(data.path); own != by_file_.end()) {
     for (const ManifestEntry& deletes : own->second) {
       // Readers disagree on whether such deletes apply.
-      if (PartitionKey(deletes) != partition) {
+      if (PartitionKey(deletes.spec_id, deletes.partition) != partition) {
         throw Corrupt(
             Format("the deletes in {} are filed under another partition than their data "
                    "file {}",

@@ -1,11 +1,10 @@
 #include "iceberg/iceberg_snapshot.h"
 
-#include "core/calendar.h"
 #include "core/settings.h"
 #include "core/text.h"
 #include "core/uuid.h"
-#include "core/value_text.h"
 #include "iceberg/definition.h"
+#include "iceberg/metadata_tables.h"
 #include "iceberg/name_mapping.h"
 #include "iceberg/planning.h"
 #include "iceberg/properties.h"
@@ -71,24 +70,6 @@ TableState StateOf(const IcebergSnapshot::Source& source) {
   return state;
 }
 
-// As Java names partition folders. Nothing reads these names back.
-std::string FolderValue(const Value& value, const Transform& transform, const Type& type) {
-  if (IsNull(value)) return "null";
-  const auto number = [&] { return std::get<int64_t>(value); };
-  switch (transform.kind) {
-    case Transform::Kind::kYear:
-      return Format("{:04}", 1970 + number());
-    case Transform::Kind::kMonth:
-      return Format("{:04}-{:02}", 1970 + FloorDiv(number(), 12), FloorMod(number(), 12) + 1);
-    case Transform::Kind::kHour:
-      return Format("{}-{:02}", FormatValue(FloorDiv(number(), 24), Type::Of(TypeKind::kDate)),
-                    FloorMod(number(), 24));
-    default:
-      if (type.IsNumeric() || type.kind == TypeKind::kBoolean) return FormatValue(value, type);
-      return AsText(ValueToJson(value, type));
-  }
-}
-
 std::string Escaped(const std::string& text) {
   constexpr size_t kMaxBytes = 100;
   std::string escaped = PercentEncode(text.substr(0, kMaxBytes));
@@ -142,6 +123,12 @@ std::vector<std::string> IcebergSnapshot::ReachableFiles(Reach reach) const {
   return iceberg::ReachableFiles(reader, source_.record, reach);
 }
 
+RowSourcePtr IcebergSnapshot::MetadataTable(const std::string& name) const {
+  if (RowSourcePtr table = HistoryTable(*source_.metadata, name)) return table;
+  const ManifestReader reader(context_, *source_.metadata, schema());
+  return FileTable(reader, schema(), source_.record, name);
+}
+
 WriteRules IcebergSnapshot::Rules() const {
   CheckWritable();
   const auto refuse = [](std::string_view reason) {
@@ -158,7 +145,14 @@ WriteRules IcebergSnapshot::Rules() const {
     if (HasNestedWriteDefault(*field)) refuse(Format("a nested default for the column {}", name));
   }
   WriteRules rules = WriteRulesOf(definition().properties);
-  rules.preserves_row_ids = source_.metadata->format_version >= 3;
+  if (source_.metadata->format_version >= 3) {
+    const Type number = Type::Of(TypeKind::kLong);
+    rules.preserves_row_ids = true;
+    rules.lineage = {{.name = "_row_id", .type = number, .id = field_id::kRowId},
+                     {.name = "_last_updated_sequence_number",
+                      .type = number,
+                      .id = field_id::kLastUpdatedSequence}};
+  }
   return rules;
 }
 
@@ -168,7 +162,7 @@ std::string IcebergSnapshot::NewDataPath(const Partition& partition, int32_t spe
   for (size_t i = 0; i < layout.types.size(); ++i) {
     const PartitionField& field = layout.spec.fields[i];
     if (layout.types[i].kind == TypeKind::kNull) continue;
-    const std::string value = FolderValue(partition.at(i), field.transform, layout.types[i]);
+    const std::string value = PartitionText(partition.at(i), field.transform, layout.types[i]);
     folder = JoinPath(folder, Format("{}={}", Escaped(field.name), Escaped(value)));
   }
   return JoinPath(folder, RandomUuid() + ".parquet");

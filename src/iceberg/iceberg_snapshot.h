@@ -35,6 +35,7 @@ class IcebergSnapshot final : public Snapshot {
   const TableState& state() const override { return state_; }
   std::vector<DataFile> PlanFiles(const Predicate& filter) const override;
   std::vector<std::string> ReachableFiles(Reach reach) const override;
+  RowSourcePtr MetadataTable(const std::string& name) const override;
   WriteRules Rules() const override;
   std::string NewDataPath(const Partition& partition, int32_t spec_id) const override;
   SnapshotPtr Stage(TableDefinition wanted, StageMode mode) const override;

@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "core/text.h"
-#include "core/value_text.h"
+#include "iceberg/history.h"
 #include "iceberg/iceberg_snapshot.h"
 #include "iceberg/snapshot_producer.h"
 #include "iceberg/staging.h"
@@ -23,59 +23,6 @@ Error Conflict(std::string_view what) {
       .Hint("Run the statement again.");
 }
 
-Error NotFound(const TableMetadata& metadata, std::string_view what) {
-  std::vector<std::string> ids;
-  const Json::array_t& snapshots = ListAt(metadata.document, "snapshots");
-  for (auto entry = snapshots.rbegin(); entry != snapshots.rend() && ids.size() < 5; ++entry) {
-    ids.push_back(std::to_string(LongAt(*entry, "snapshot-id")));
-  }
-  std::vector<std::string> refs;
-  for (const auto& ref : Member(metadata.document, "refs").items()) refs.push_back(ref.key());
-  return Error(errc::kVersionNotFound, Format("the table has no {}", what))
-      .Hint(ids.empty() ? "It has no snapshots."
-                        : Format("Its newest snapshots are {}. Its branches and tags are: {}.",
-                                 Join(ids, ", "), Join(refs, ", ")));
-}
-
-std::string FormatMillis(int64_t ms) {
-  const int64_t micros = std::clamp(ms, INT64_MIN / 1000, INT64_MAX / 1000) * 1000;
-  return FormatValue(micros, Type::Of(TypeKind::kTimestamp)) + " UTC";
-}
-
-// By the snapshot log, which follows rollbacks, and not by the snapshots' own times.
-int64_t SnapshotIdAt(const TableMetadata& metadata, int64_t ms) {
-  const Json::array_t& log = ListAt(metadata.document, "snapshot-log");
-  std::optional<int64_t> id;
-  for (const Json& entry : log) {
-    if (LongAt(entry, "timestamp-ms") <= ms) id = LongAt(entry, "snapshot-id");
-  }
-  if (id) return *id;
-  const std::string start =
-      log.empty() ? "" : "; its history starts at " + FormatMillis(LongAt(log[0], "timestamp-ms"));
-  throw NotFound(metadata, Format("snapshot as of {}{}", FormatMillis(ms), start));
-}
-
-// A branch is read with the current schema, and anything else with its snapshot's.
-IcebergSnapshot::Source Travel(const MetadataPtr& metadata, const AsOf& as_of) {
-  std::optional<int64_t> id;
-  bool branch = false;
-  if (const auto* name = std::get_if<std::string>(&as_of)) {
-    const Json* ref = FindMember(Member(metadata->document, "refs"), name->c_str());
-    id = ref != nullptr ? LongAt(*ref, "snapshot-id") : ParseInteger(*name);
-    if (!id) throw NotFound(*metadata, "branch or tag " + QuoteString(*name));
-    branch = ref != nullptr && TextAt(*ref, "type") == "branch";
-  } else if (const auto* time = std::get_if<AsOfTimestamp>(&as_of)) {
-    id = SnapshotIdAt(*metadata, time->ms);
-  } else {
-    id = std::get<int64_t>(as_of);
-  }
-  const std::optional<SnapshotRecord> record = metadata->FindSnapshot(*id);
-  if (!record) throw NotFound(*metadata, Format("snapshot {}", *id));
-  return {metadata, record,
-          branch ? metadata->schema_id : record->schema_id.value_or(metadata->schema_id),
-          Error(errc::kReadOnly, "a table that is read as of a version or time cannot be written")};
-}
-
 // Staged ids were chosen above those that were then in use.
 bool SameIdsInUse(const TableMetadata& a, const TableMetadata& b) {
   return a.format_version == b.format_version && a.specs == b.specs &&
@@ -83,14 +30,15 @@ bool SameIdsInUse(const TableMetadata& a, const TableMetadata& b) {
          Member(a.document, "schemas") == Member(b.document, "schemas");
 }
 
+// Rewritten rows carry the ids that they had when they were read, or none.
 void CheckRemovedUnchanged(const Snapshot& base, const Change& change) {
-  std::unordered_map<std::string, std::vector<DeleteSource>> live;
-  for (DataFile& file : base.PlanFiles(change.read_filter.value_or(Predicate{}))) {
-    live[file.recorded_path] = std::move(file.deletes);
-  }
+  const std::vector<DataFile> files = base.PlanFiles(change.read_filter.value_or(Predicate{}));
+  std::unordered_map<std::string_view, const DataFile*> live;
+  for (const DataFile& file : files) live[file.recorded_path] = &file;
   for (const DataFile& file : change.removed) {
     const auto found = live.find(file.recorded_path);
-    if (found == live.end() || found->second != file.deletes) {
+    if (found == live.end() || found->second->deletes != file.deletes ||
+        (!change.added.empty() && found->second->first_row_id != file.first_row_id)) {
       throw Conflict(Format("changed rows of {}, which this statement changes too", file.path));
     }
   }
@@ -116,9 +64,19 @@ class IcebergTable final : public Table {
   }
 
   SnapshotPtr Load(const AsOf& as_of) const override {
-    const MetadataPtr metadata = operations_->Refresh().metadata;
-    if (!metadata) throw Error(errc::kTableOrViewNotFound, "the Iceberg table does not exist");
-    return std::make_shared<IcebergSnapshot>(context_, Travel(metadata, as_of));
+    const MetadataPtr metadata = Existing();
+    const auto [record, schema_id] = Travel(*metadata, as_of);
+    const Error refusal(errc::kReadOnly, "a table as of a version or time cannot be written");
+    return std::make_shared<IcebergSnapshot>(
+        context_, IcebergSnapshot::Source{metadata, record, schema_id, refusal});
+  }
+
+  std::vector<HistoryEntry> History(size_t limit) const override {
+    return CommitHistory(*Existing(), limit);
+  }
+
+  std::vector<SchemaVersion> SchemaHistory() const override {
+    return iceberg::SchemaHistory(*context_.storage, *Existing());
   }
 
   SnapshotPtr StageCreate(TableDefinition wanted) const override {
@@ -168,6 +126,12 @@ class IcebergTable final : public Table {
   }
 
  private:
+  MetadataPtr Existing() const {
+    MetadataPtr metadata = operations_->Refresh().metadata;
+    if (!metadata) throw Error(errc::kTableOrViewNotFound, "the Iceberg table does not exist");
+    return metadata;
+  }
+
   CommitAttempt Publish(CommitRequest& request, std::optional<int64_t> version) {
     request.requirements = RequirementsOf(request.base.get(), request.updates);
     return {operations_->Commit(request), version};

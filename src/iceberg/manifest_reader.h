@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
+#include <iterator>
 #include <set>
+#include <utility>
 #include <vector>
 
 #include "iceberg/manifest.h"
@@ -32,5 +35,17 @@ class ManifestReader {
   const TableMetadata& metadata_;
   std::map<int32_t, PartitionLayout> layouts_;
 };
+
+// The results of `read(manifest, results)` for each manifest, in order, computed in parallel.
+template <typename T, typename Read>
+std::vector<T> Gather(const Context& context, const std::vector<ManifestFile>& manifests,
+                      const Read& read) {
+  std::vector<std::vector<T>> parts(manifests.size());
+  context.workers->ForEach(manifests.size(), [&](size_t i) { read(manifests[i], parts[i]); });
+  std::vector<T> all;
+  for (std::vector<T>& part : parts)
+    std::ranges::move(std::exchange(part, {}), std::back_inserter(all));
+  return all;
+}
 
 }  // namespace sandur::iceberg

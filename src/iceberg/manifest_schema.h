@@ -58,7 +58,9 @@ inline constexpr int kFirstRowId = 142;
 inline constexpr int kReferencedFile = 143;
 inline constexpr int kContentOffset = 144;
 inline constexpr int kContentSize = 145;
-// The `file_path` column of a position delete file.
+// Reserved columns: of data files with row lineage, and of position delete files.
+inline constexpr int kRowId = 2147483540;
+inline constexpr int kLastUpdatedSequence = 2147483539;
 inline constexpr int kDeletedFilePath = 2147483546;
 }  // namespace field_id
 

@@ -77,18 +77,19 @@ void EncodePartitionValue(Encoder& out, const Value& value, const Type& type) {
 }
 
 template <typename T>
-void EncodeMetric(Encoder& out, const Metrics& metrics, std::optional<T> ColumnMetrics::* metric) {
+void EncodeMetric(Encoder& out, const ManifestEntry& entry,
+                  std::optional<T> ColumnMetrics::* metric) {
   std::vector<std::pair<FieldId, const T*>> known;
-  for (const auto& [id, column] : metrics) {
+  for (const auto& [id, column] : entry.metrics) {
     if (const std::optional<T>& value = column.*metric) known.emplace_back(id, &*value);
   }
-  if (!out.Present(!known.empty())) return;
-  out.Blocks(known, [&](const auto& entry) {
-    out.Long(entry.first);
+  if (!out.Present(!known.empty() || entry.content == Content::kData)) return;
+  out.Blocks(known, [&](const auto& pair) {
+    out.Long(pair.first);
     if constexpr (std::is_same_v<T, int64_t>) {
-      out.Long(*entry.second);
+      out.Long(*pair.second);
     } else {
-      out.Bytes(*entry.second);
+      out.Bytes(*pair.second);
     }
   });
 }
@@ -111,10 +112,10 @@ void EncodeDataFile(Encoder& out, const ManifestEntry& entry, const PartitionLay
   if (version == 1) out.Long(kLegacyBlockSize);
   for (const auto count : {&ColumnMetrics::size, &ColumnMetrics::values, &ColumnMetrics::nulls,
                            &ColumnMetrics::nans}) {
-    EncodeMetric(out, entry.metrics, count);
+    EncodeMetric(out, entry, count);
   }
-  EncodeMetric(out, entry.metrics, &ColumnMetrics::lower);
-  EncodeMetric(out, entry.metrics, &ColumnMetrics::upper);
+  EncodeMetric(out, entry, &ColumnMetrics::lower);
+  EncodeMetric(out, entry, &ColumnMetrics::upper);
   out.Present(false);  // key_metadata
   EncodeList(out, entry.split_offsets);
   if (version >= 2) EncodeList(out, entry.equality_ids);

@@ -60,11 +60,6 @@ std::optional<int64_t> CurrentSnapshotId(Json& document) {
   return id;
 }
 
-bool IsLocal(std::string_view location) {
-  const std::string_view scheme = SchemeOf(location);
-  return scheme.empty() || scheme == "file";
-}
-
 // One spelling for the variations that writers record.
 std::string Normalized(std::string_view location) {
   while (location.starts_with("./")) location.remove_prefix(2);
@@ -199,16 +194,29 @@ std::optional<SnapshotRecord> TableMetadata::CurrentSnapshot() const {
   return snapshot;
 }
 
-std::string TableMetadata::Resolve(const std::string& recorded) const {
+std::map<int64_t, SnapshotRecord> TableMetadata::SnapshotsById() const {
+  std::map<int64_t, SnapshotRecord> snapshots;
+  for (const Json& json : ListAt(document, "snapshots")) {
+    snapshots.emplace(LongAt(json, "snapshot-id"), SnapshotFromJson(json));
+  }
+  return snapshots;
+}
+
+std::optional<std::string> TableMetadata::TryResolve(const std::string& recorded) const {
   std::string path = Normalized(recorded);
   if (!moved_to) return path;
   const std::string root = Normalized(location);
   if (path == root) return *moved_to;
   if (const auto rest = RelativeTo(path, root)) return JoinPath(*moved_to, *rest);
-  if (IsLocal(path) && path.starts_with('/')) return path;
+  if (path.starts_with('/')) return path;
+  return std::nullopt;
+}
+
+std::string TableMetadata::Resolve(const std::string& recorded) const {
+  if (auto path = TryResolve(recorded)) return *std::move(path);
   throw Error(errc::kPathNotFound,
               Format("the table in {} was copied from {}, but its file {} lies outside that folder",
-                     *moved_to, location, recorded));
+                     moved_to.value_or(""), location, recorded));
 }
 
 std::string TableMetadata::DataFolder() const { return FolderFor(*this, kDataPath, "data"); }

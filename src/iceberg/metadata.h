@@ -68,8 +68,11 @@ struct TableMetadata {
   const Json* FindSchemaWith(const std::vector<FieldId>& ids) const;
   std::optional<SnapshotRecord> FindSnapshot(int64_t id) const;
   std::optional<SnapshotRecord> CurrentSnapshot() const;
+  std::map<int64_t, SnapshotRecord> SnapshotsById() const;
 
-  // Where a recorded path is read from.
+  // Where a recorded path is read from. A moved table has no place for a remote or relative path
+  // outside its recorded location.
+  std::optional<std::string> TryResolve(const std::string& recorded) const;
   std::string Resolve(const std::string& recorded) const;
   // Where new files go, as they are to be recorded.
   std::string DataFolder() const;

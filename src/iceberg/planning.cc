@@ -4,24 +4,13 @@
 #include <ranges>
 
 #include "iceberg/delete_index.h"
+#include "iceberg/history.h"
 #include "iceberg/metrics.h"
 #include "io/location.h"
 #include "table/pruning.h"
 
 namespace sandur::iceberg {
 namespace {
-
-// The results of `read(manifest, results)` for each manifest, in order, computed in parallel.
-template <typename T, typename Read>
-std::vector<T> Gather(const Context& context, const std::vector<ManifestFile>& manifests,
-                      const Read& read) {
-  std::vector<std::vector<T>> parts(manifests.size());
-  context.workers->ForEach(manifests.size(), [&](size_t i) { read(manifests[i], parts[i]); });
-  std::vector<T> all;
-  for (std::vector<T>& part : parts)
-    std::ranges::move(std::exchange(part, {}), std::back_inserter(all));
-  return all;
-}
 
 // Statistics do not prune these: a file that is rewritten needs all its deletes.
 DeleteIndex IndexDeletes(const ManifestReader& reader, const std::vector<ManifestFile>& manifests,
@@ -49,6 +38,9 @@ DataFile DataFileOf(const ManifestEntry& entry, const TableMetadata& metadata,
       .partition = entry.partition,
       .split_offsets = entry.split_offsets,
       .sorted = metadata.sort_order_id != 0 && entry.sort_order_id == metadata.sort_order_id};
+  // Rows from before an upgrade to version 3 have no lineage until the next commit.
+  file.first_row_id = entry.first_row_id;
+  if (entry.first_row_id) file.row_version = entry.data_sequence_number;
   for (const auto& [id, metrics] : entry.metrics) {
     if (const auto column = columns.find(id); column != columns.end()) {
       file.stats[id] = TrustedStats(metrics, column->second);
@@ -63,10 +55,8 @@ void AddMetadataHistory(const Storage& storage, const TableMetadata& metadata,
   MetadataPtr older;
   for (const TableMetadata* version = &metadata; version != nullptr; version = older.get()) {
     std::optional<std::string> oldest;
-    for (const Json& entry : ListAt(version->document, "metadata-log")) {
-      const std::string file = metadata.Resolve(TextAt(entry, "metadata-file"));
-      const bool local = SchemeOf(file) == SchemeOf(metadata.Resolve(metadata.file));
-      if (local && storage.Stat(file) && files.insert(file).second && !oldest) oldest = file;
+    for (const std::string& file : LoggedFiles(storage, metadata, *version)) {
+      if (files.insert(file).second && !oldest) oldest = file;
     }
     older = oldest ? ReadMetadata(storage, *oldest) : nullptr;
   }

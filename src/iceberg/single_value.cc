@@ -13,6 +13,7 @@ namespace sandur::iceberg {
 namespace {
 
 constexpr int64_t kNanosPerMicro = 1000;
+constexpr std::string_view kUtcOffset = "+00:00";
 
 template <typename Number>
 std::string Store(Number number) {
@@ -53,6 +54,21 @@ std::string ToHex(std::string_view bytes) {
   return text;
 }
 
+std::string ToBase64(std::string_view bytes) {
+  constexpr std::string_view kDigits =
+      "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
+  std::string text;
+  for (size_t at = 0; at < bytes.size(); at += 3) {
+    const std::string_view group = bytes.substr(at, 3);
+    uint32_t bits = 0;
+    for (size_t i = 0; i < 3; ++i)
+      bits = bits << 8 | (i < group.size() ? static_cast<uint8_t>(group[i]) : 0);
+    for (size_t i = 0; i < 4; ++i)
+      text += i <= group.size() ? kDigits[bits >> (18 - 6 * i) & 63] : '=';
+  }
+  return text;
+}
+
 std::optional<Value> FromHex(std::string_view text) {
   if (text.size() % 2 != 0) return std::nullopt;
   std::string bytes;
@@ -72,7 +88,16 @@ std::string FormatTemporal(int64_t value, TypeKind kind) {
                             seconds % 60, FloorMod(value, per_second), InNanos(kind) ? 9 : 6);
   if (kind == TypeKind::kTime) return time;
   return Format("{}T{}{}", FormatValue(FloorDiv(value, per_day), Type::Of(TypeKind::kDate)), time,
-                HasZone(kind) ? "+00:00" : "");
+                HasZone(kind) ? kUtcOffset : "");
+}
+
+// Without the fraction's trailing zeros.
+std::string ShortTemporal(int64_t value, TypeKind kind) {
+  std::string text = FormatTemporal(value, kind);
+  const size_t end = text.size() - (HasZone(kind) ? kUtcOffset.size() : 0);
+  const size_t last = text.find_last_not_of('0', end - 1);
+  const size_t kept = text[last] == '.' ? last : last + 1;
+  return text.erase(kept, end - kept);
 }
 
 std::optional<Value> ParseNanos(std::string text) {
@@ -206,6 +231,30 @@ Value ValueFromJson(const Json& json, const Type& type) {
   std::optional<Value> value = ParseText(text, type);
   if (!value) throw Corrupt(Format("the default {} is not a valid {}", text, ToString(type)));
   return *std::move(value);
+}
+
+std::string PartitionText(const Value& value, const Transform& transform, const Type& type) {
+  if (IsNull(value)) return "null";
+  if (const auto* bytes = std::get_if<std::string>(&value)) {
+    return type.kind == TypeKind::kBinary || type.kind == TypeKind::kFixed ? ToBase64(*bytes)
+                                                                           : *bytes;
+  }
+  const auto* number = std::get_if<int64_t>(&value);
+  if (number == nullptr) return FormatValue(value, type);
+  // A damaged manifest could hold any number.
+  const int64_t period = static_cast<int32_t>(*number);
+  switch (transform.kind) {
+    case Transform::Kind::kYear:
+      return Format("{:04}", 1970 + period);
+    case Transform::Kind::kMonth:
+      return Format("{:04}-{:02}", 1970 + FloorDiv(period, 12), FloorMod(period, 12) + 1);
+    case Transform::Kind::kHour:
+      return Format("{}-{:02}", FormatValue(FloorDiv(period, 24), Type::Of(TypeKind::kDate)),
+                    FloorMod(period, 24));
+    default:
+      if (type.IsIntegral() || type.kind == TypeKind::kDate) return FormatValue(value, type);
+      return ShortTemporal(*number, type.kind);
+  }
 }
 
 }  // namespace sandur::iceberg

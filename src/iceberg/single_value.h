@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/partitioning.h"
 #include "iceberg/json.h"
 
 // The specification's two serializations of one non-null primitive value.
@@ -16,5 +17,9 @@ std::optional<Value> ValueFromBytes(std::string_view bytes, const Type& type);
 // Throws kInvalidDefaultValue for what JSON cannot hold.
 Json ValueToJson(const Value& value, const Type& type);
 Value ValueFromJson(const Json& json, const Type& type);
+
+// A partition value of the transform's result `type`, as Java shows it in folder names and
+// summaries.
+std::string PartitionText(const Value& value, const Transform& transform, const Type& type);
 
 }  // namespace sandur::iceberg

@@ -95,11 +95,14 @@ TEST_F(TableTest, UpgradeNumbersOldRowsAtTheNextCommit) {
   Create(Plain({{"format-version", "1"}}));
   Append({File("a")});
   Alter([](TableDefinition& wanted) { wanted.properties["format-version"] = "3"; });
-  EXPECT_EQ(Entries().at("a").first_row_id, std::nullopt);
+  EXPECT_EQ(Latest()->PlanFiles({}).at(0).row_version, std::nullopt);
+  Change rewrite = Removal("a");
+  rewrite.added = {File("c")};
   Append({File("b")});
   EXPECT_EQ(Entries().at("b").first_row_id, 0);
   EXPECT_EQ(Entries().at("a").first_row_id, 10);
-  EXPECT_EQ(Entries().at("a").data_sequence_number, 0);
+  EXPECT_EQ(Latest()->PlanFiles({}).at(0).row_version, 0);
+  EXPECT_ERROR(Commit(rewrite), errc::kConcurrentModification, "data/a");
   EXPECT_EQ(Metadata()->next_row_id, 20);
 }
 
@@ -232,6 +235,36 @@ TEST_F(TableTest, TravelsAndCarriesForwardWhatItDoesNotKnow) {
   EXPECT_ERROR(table_->Load("nope"), errc::kVersionNotFound, "audit, main, v1");
   EXPECT_EQ(Metadata()->document["future"], Json({1, 2}));
   EXPECT_EQ(Metadata()->document["refs"]["main"]["max-snapshot-age-ms"], 7);
+}
+
+TEST_F(TableTest, ListsCommitsAndSchemasEvenAfterMetadataExpires) {
+  int64_t now = 0;
+  context_.now_ms = [&] { return now; };
+  table_ = Open(location_);
+  Create(Plain());
+  for (const char* name : {"key", "id", "other"}) {
+    now += 1000;
+    Append({File(name)});
+    now += 1000;
+    Evolve(RenameColumn{{Latest()->schema().fields[0].name}, name});
+  }
+  const std::vector<HistoryEntry> commits = table_->History(2);
+  ASSERT_EQ(commits.size(), 2);
+  EXPECT_EQ(commits[0].read_version, commits[1].version);
+  EXPECT_EQ(commits[1].metrics.at("total-records"), "20");
+
+  const auto schemas = [&] {
+    std::string text;
+    for (const SchemaVersion& each : table_->SchemaHistory()) {
+      text += std::format("{}:{}@{} ", each.version, each.schema.fields[0].name,
+                          each.timestamp_ms.value_or(-1));
+    }
+    return text;
+  };
+  EXPECT_EQ(schemas(), "0:id@0 1:key@2000 0:id@4000 2:other@6000 ");
+  for (int i = 1; i < 7; ++i)
+    std::filesystem::remove(std::format("{}/metadata/v{}.metadata.json", location_, i));
+  EXPECT_EQ(schemas(), "0:id@1000 1:key@3000 2:other@-1 ");
 }
 
 TEST_F(TableTest, ALostRaceLeavesNothingAndAnAlterKeepsNewSnapshots) {

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "iceberg/metadata.h"
+#include "table/table.h"
+
+namespace sandur::iceberg {
+
+// The current snapshot and its retained ancestors, newest first.
+std::vector<SnapshotRecord> Ancestors(const TableMetadata& metadata);
+// By the snapshot log, which follows rollbacks, and not by the snapshots' own times.
+std::optional<int64_t> SnapshotIdAt(const TableMetadata& metadata, int64_t ms);
+// The files in the metadata log of `version` that `table` still has, oldest first.
+std::vector<std::string> LoggedFiles(const Storage& storage, const TableMetadata& table,
+                                     const TableMetadata& version);
+// Saturates, since metadata can hold any number.
+int64_t MillisToMicros(int64_t ms);
+
+struct Destination {
+  SnapshotRecord snapshot;
+  // A branch is read with the current schema, and anything else with its snapshot's.
+  int32_t schema_id = 0;
+};
+// Throws kVersionNotFound.
+Destination Travel(const TableMetadata& metadata, const AsOf& as_of);
+
+// Table::History and Table::SchemaHistory.
+std::vector<HistoryEntry> CommitHistory(const TableMetadata& metadata, size_t limit);
+std::vector<SchemaVersion> SchemaHistory(const Storage& storage, const TableMetadata& metadata);
+
+}  // namespace sandur::iceberg

@@ -56,7 +56,7 @@ template <typename T>
 Cell Nested(const std::vector<T>& values) {
   std::vector<Cell> cells;
   cells.reserve(values.size());
-  for (const T& value : values) cells.emplace_back(Value(value));
+  for (const T& value : values) cells.emplace_back(ToValue(value));
   return Cell::Nested(std::move(cells));
 }
 
@@ -69,7 +69,7 @@ template <typename T>
 Cell MetricMap(const ManifestEntry& entry, std::optional<T> ColumnMetrics::* metric) {
   std::vector<Value> pairs;
   for (const auto& [id, column] : entry.metrics) {
-    if (column.*metric) pairs.insert(pairs.end(), {Value(id), OrNull(column.*metric)});
+    if (column.*metric) pairs.insert(pairs.end(), {ToValue(id), OrNull(column.*metric)});
   }
   return entry.content == Content::kData ? Nested(pairs) : ListOrNull(pairs);
 }
@@ -155,7 +155,7 @@ Row FileRow(const ManifestEntry& entry, const UnifiedPartition& partition,
   Row row = {Value(static_cast<int64_t>(entry.content)),
              Value(entry.path),
              Value(ToUpper(entry.format)),
-             Value(entry.spec_id),
+             ToValue(entry.spec_id),
              Value(entry.record_count),
              Value(entry.size_bytes),
              MetricMap(entry, &ColumnMetrics::size),
@@ -219,7 +219,7 @@ struct PartitionTotals {
     const auto& [data, positions, equality] = counts;
     const bool known = last_update != nullptr;
     return {Nested(partition),
-            Value(spec_id),
+            ToValue(spec_id),
             Value(data.rows),
             Value(data.files),
             Value(data_bytes),
@@ -282,13 +282,14 @@ Cell Summaries(const ManifestFile& manifest, const PartitionLayout& layout) {
 RowSourcePtr ManifestRows(const ManifestReader& reader, const Manifests& manifests) {
   std::vector<Row> rows;
   for (const ManifestFile& manifest : manifests) {
-    Row row = {Value(manifest.holds_deletes ? 1 : 0), Value(manifest.path), Value(manifest.length),
-               Value(manifest.spec_id), Value(manifest.added_snapshot_id)};
+    Row row = {ToValue(manifest.holds_deletes ? 1 : 0), Value(manifest.path),
+               Value(manifest.length), ToValue(manifest.spec_id),
+               Value(manifest.added_snapshot_id)};
     const ManifestCounts counts = manifest.counts.value_or(ManifestCounts{});
     for (const bool deletes : {false, true}) {
       for (const EntryCounts& count : {counts.added, counts.existing, counts.deleted}) {
         const Value files = manifest.counts ? Value(count.files) : Value();
-        row.emplace_back(deletes == manifest.holds_deletes ? files : Value(0));
+        row.emplace_back(deletes == manifest.holds_deletes ? files : ToValue(0));
       }
     }
     row.push_back(Summaries(manifest, reader.Layout(manifest.spec_id)));

@@ -18,9 +18,19 @@ inline Field Long(std::string name) { return Column(std::move(name), TypeKind::k
 inline Field Text(std::string name) { return Column(std::move(name), TypeKind::kString); }
 inline Field Time(std::string name) { return Column(std::move(name), TypeKind::kTimestamp); }
 
+// A Value holds every integer in 64 bits.
+template <typename T>
+Value ToValue(const T& value) {
+  if constexpr (std::is_same_v<T, int32_t>) {
+    return int64_t{value};
+  } else {
+    return value;
+  }
+}
+
 template <typename T>
 Value OrNull(const std::optional<T>& value) {
-  return value ? Value(*value) : Value();
+  return value ? ToValue(*value) : Value();
 }
 
 inline RowSourcePtr Source(std::vector<Field> columns, const std::vector<Row>& rows) {

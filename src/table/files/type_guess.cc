@@ -5,6 +5,7 @@
 #include <charconv>
 #include <limits>
 #include <string>
+#include <utility>
 
 #include "core/text.h"
 #include "core/value_text.h"

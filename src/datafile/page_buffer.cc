@@ -89,7 +89,10 @@ void AppendDecimals(const arrow::ArrayData& array, int64_t first, int64_t count,
 
 }  // namespace
 
-void PlainValues::Grow(int64_t size) { Check(bytes.Reserve(size)); }
+// By a large factor, since growing copies the values and untouched memory costs nothing.
+void PlainValues::Grow(int64_t size) {
+  Check(bytes.Reserve(size + 7 * std::min(bytes.length() + size, int64_t{1} << 18)));
+}
 
 void PageBuffer::Append(const arrow::ArrayData& column, int64_t first_row, int64_t rows) {
   if (leaf_.steps.size() == 1) {

@@ -57,6 +57,11 @@ std::shared_ptr<arrow::io::InputStream> OpenChunk(const SourceFile& file,
                                                        range, chunk.size));
 }
 
+bool IsEmptyDataPage(const parquet::Page& page) {
+  return page.type() != parquet::PageType::DICTIONARY_PAGE &&
+         static_cast<const parquet::DataPage&>(page).num_values() == 0;
+}
+
 }  // namespace
 
 PageSource::PageSource(const SourceFile& file, const StoredChunk& chunk,
@@ -87,6 +92,8 @@ int64_t PageSource::LongestDictionaryEntry() const {
 std::shared_ptr<parquet::Page> PageSource::Fetch() {
   using enum parquet::Encoding::type;
   auto page = pages_->NextPage();
+  // Arrow's readers would take a page without values for the end of the chunk.
+  while (page != nullptr && IsEmptyDataPage(*page)) page = pages_->NextPage();
   if (page == nullptr) return page;
   if (page->type() != parquet::PageType::DICTIONARY_PAGE) {
     const auto used = static_cast<const parquet::DataPage&>(*page).encoding();

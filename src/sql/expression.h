@@ -45,13 +45,6 @@ struct TypedLiteral {
   std::string text;
 };
 
-// An interval that mixes months with shorter units, which no interval type can hold.
-struct CalendarInterval {
-  int64_t months = 0;
-  int64_t days = 0;
-  int64_t micros = 0;
-};
-
 // `a.b.c`: qualifiers, a column or lambda variable, then struct fields. A bare CURRENT_DATE and its
 // like arrive here too, because a column of that name wins.
 struct ColumnRef {
@@ -248,8 +241,8 @@ struct FunctionCall {
 };
 
 struct Expr {
-  std::variant<Literal, TypedLiteral, CalendarInterval, ColumnRef, Star, ParameterRef, Default,
-               FieldAccess, Subscript, Unary, Binary, Logical, Between, InList, InSubquery, Exists,
+  std::variant<Literal, TypedLiteral, ColumnRef, Star, ParameterRef, Default, FieldAccess,
+               Subscript, Unary, Binary, Logical, Between, InList, InSubquery, Exists,
                ScalarSubquery, Like, Case, Cast, Row, Lambda, FunctionCall>
       node;
   Span span{};

@@ -1,0 +1,393 @@
+#include <algorithm>
+
+#include "analyzer/binder.h"
+#include "analyzer/cast.h"
+#include "analyzer/functions.h"
+#include "analyzer/operators.h"
+#include "analyzer/types.h"
+#include "core/text.h"
+#include "core/value_text.h"
+
+namespace sandur::analyzer {
+namespace {
+
+using enum TypeKind;
+using Visibility = NamedColumn::Visibility;
+
+ExprPtr ParameterLiteral(const Parameter& parameter) {
+  if (const auto* flag = std::get_if<bool>(&parameter)) return BooleanLiteral(*flag);
+  if (const auto* integer = std::get_if<int64_t>(&parameter))
+    return Literal({*integer}, Type::Of(kLong));
+  if (const auto* real = std::get_if<double>(&parameter))
+    return Literal({*real}, Type::Of(kDouble));
+  const auto* text = std::get_if<std::string>(&parameter);
+  if (text == nullptr) return NullLiteral();
+  if (!IsValidUtf8(*text)) throw Error(errc::kInvalidArgument, "a string parameter is not UTF-8");
+  return StringLiteral(*text);
+}
+
+// As queries see it, and with nothing inside promised not to be NULL.
+Type WrittenType(const Type& type) {
+  Type seen = IsInterval(type) ? IntervalType(type.kind, UnitsOf(type)) : QueryType(type);
+  EditFields(seen.children, [](Field& field) { field.nullable |= field.name != "key"; });
+  return seen;
+}
+
+class ExprBinder {
+ public:
+  ExprBinder(Binder& binder, const Scope& scope) : binder_(binder), scope_(scope) {}
+
+  ExprPtr operator()(const sql::Literal& literal) const {
+    return Literal({literal.value}, WrittenType(literal.type));
+  }
+
+  ExprPtr operator()(const sql::TypedLiteral& literal) const {
+    if (auto value = ParseValue(literal.text, literal.type, binder_.zone())) {
+      return Literal({std::move(*value)}, literal.type);
+    }
+    throw Error(errc::kInvalidTypedLiteral,
+                Format("{} is not a valid {}", QuoteString(literal.text), TypeName(literal.type)));
+  }
+
+  ExprPtr operator()(const sql::ColumnRef& column) const {
+    if (const auto match = scope_.Find(column.parts)) {
+      ExprPtr expr = match->column->expr;
+      for (size_t i = match->parts; i < column.parts.size(); ++i)
+        expr = FieldOf(expr, column.parts[i]);
+      return expr;
+    }
+    const std::string name = ToLower(Join(column.parts, "."));
+    if (name == "current_date" || name == "current_timestamp") return CallNamed(name, {});
+    throw scope_.Unresolved(column.parts);
+  }
+
+  ExprPtr operator()(const sql::Star& /*star*/) const {
+    throw Error(errc::kInvalidQuery, "`*` cannot be used here");
+  }
+
+  ExprPtr operator()(const sql::ParameterRef& parameter) const {
+    const auto& [positional, named] = binder_.environment().parameters;
+    if (parameter.name.empty() && parameter.index < positional.size()) {
+      return ParameterLiteral(positional[parameter.index]);
+    }
+    if (const auto found = named.find(parameter.name); found != named.end()) {
+      return ParameterLiteral(found->second);
+    }
+    const std::string name =
+        parameter.name.empty() ? Format("number {}", parameter.index + 1) : ":" + parameter.name;
+    throw Error(errc::kUnboundSqlParameter, Format("parameter {} has no value", name));
+  }
+
+  ExprPtr operator()(const sql::Default& /*keyword*/) const {
+    return (*this)(sql::ColumnRef{{"DEFAULT"}});
+  }
+  ExprPtr operator()(const sql::FieldAccess& access) const {
+    return FieldOf(Bind(access.base), access.field);
+  }
+
+  ExprPtr operator()(const sql::Subscript& access) const {
+    ExprPtr base = Bind(access.base);
+    return ElementOf(std::move(base), Bind(access.index));
+  }
+
+  ExprPtr operator()(const sql::Unary& unary) const {
+    using enum sql::UnaryOp;
+    ExprPtr operand = Bind(unary.operand);
+    switch (unary.op) {
+      case kNot:
+        return Not(operand);
+      case kNegate:
+        return Negate(operand);
+      case kPlus:
+        return CallNamed("positive", {operand});
+      case kBitNot:
+        return CallNamed("~", {operand});
+      case kIsNull:
+        return IsNullTest(operand);
+      case kIsNotNull:
+        return Not(IsNullTest(operand));
+      case kIsTrue:
+      case kIsFalse:
+        break;
+    }
+    return Comparison(Op::kNullSafeEqual, AsCondition(operand, "IS TRUE or IS FALSE"),
+                      BooleanLiteral(unary.op == kIsTrue));
+  }
+
+  ExprPtr operator()(const sql::Binary& binary) const {
+    using enum sql::BinaryOp;
+    const ExprPtr left = Bind(binary.left);
+    const ExprPtr right = Bind(binary.right);
+    switch (binary.op) {
+      case kAdd:
+        return Calculate(Arithmetic::kAdd, left, right);
+      case kSubtract:
+        return Calculate(Arithmetic::kSubtract, left, right);
+      case kMultiply:
+        return Calculate(Arithmetic::kMultiply, left, right);
+      case kDivide:
+        return Calculate(Arithmetic::kDivide, left, right);
+      case kModulo:
+        return Calculate(Arithmetic::kModulo, left, right);
+      case kIntegerDivide:
+        return Calculate(Arithmetic::kIntegerDivide, left, right);
+      case kConcat:
+        return CallNamed("concat", {left, right});
+      case kBitAnd:
+        return CallNamed("&", {left, right});
+      case kBitOr:
+        return CallNamed("|", {left, right});
+      case kBitXor:
+        return CallNamed("^", {left, right});
+      case kShiftLeft:
+        return CallNamed("shiftleft", {left, right});
+      case kShiftRight:
+        return CallNamed("shiftright", {left, right});
+      case kShiftRightUnsigned:
+        return CallNamed("shiftrightunsigned", {left, right});
+      case kEqual:
+        return Comparison(Op::kEqual, left, right);
+      case kNotEqual:
+        return Not(Comparison(Op::kEqual, left, right));
+      case kNullSafeEqual:
+        return Comparison(Op::kNullSafeEqual, left, right);
+      case kLess:
+        return Comparison(Op::kLess, left, right);
+      case kLessOrEqual:
+        return Comparison(Op::kLessOrEqual, left, right);
+      case kGreater:
+        return Comparison(Op::kLess, right, left);
+      case kGreaterOrEqual:
+        break;
+    }
+    return Comparison(Op::kLessOrEqual, right, left);
+  }
+
+  ExprPtr operator()(const sql::Logical& logical) const {
+    return Logical(logical.op == sql::LogicalOp::kAnd ? Op::kAnd : Op::kOr, Bind(logical.operands));
+  }
+
+  ExprPtr operator()(const sql::Between& between) const {
+    const ExprPtr value = Bind(between.value);
+    if (value->nondeterministic) {
+      throw Unsupported("BETWEEN on a random value").Hint("Compute it in a subquery.");
+    }
+    return Logical(Op::kAnd, {Comparison(Op::kLessOrEqual, Bind(between.low), value),
+                              Comparison(Op::kLessOrEqual, value, Bind(between.high))});
+  }
+
+  ExprPtr operator()(const sql::InList& in) const {
+    Exprs operands = {Bind(in.value)};
+    for (const sql::ExprPtr& item : in.list) operands.push_back(Bind(item));
+    return In(std::move(operands));
+  }
+
+  ExprPtr operator()(const sql::InSubquery& in) const {
+    if (std::holds_alternative<sql::Row>(in.value->node)) {
+      throw Unsupported("IN with a subquery of several columns").Hint("Use EXISTS.");
+    }
+    const ExprPtr value = Bind(in.value);
+    Correlation correlation{&scope_};
+    const Rows rows = BindSubquery(*in.query, correlation);
+    const Exprs sides = Unify({value, OnlyColumn(rows)}, "the value and the subquery of IN");
+    return Subquery("$0 IN $q", Type::Of(kBoolean), {Sortable(sides[0])},
+                    binder_.Project(rows.node, {{"", Sortable(sides[1])}}), correlation);
+  }
+
+  ExprPtr operator()(const sql::Exists& exists) const {
+    Correlation correlation{&scope_};
+    const Rows rows = BindSubquery(*exists.query, correlation);
+    return Subquery("EXISTS $q", Type::Of(kBoolean), {}, binder_.Project(rows.node, {}),
+                    correlation);
+  }
+
+  ExprPtr operator()(const sql::ScalarSubquery& scalar) const {
+    Correlation correlation{&scope_};
+    const Rows rows = BindSubquery(*scalar.query, correlation);
+    return Subquery("$q", OnlyColumn(rows)->type, {}, rows, correlation);
+  }
+
+  ExprPtr operator()(const sql::Like& like) const {
+    const ExprPtr value = Bind(like.value);
+    const ExprPtr pattern = Bind(like.pattern);
+    if (like.kind == sql::LikeKind::kRlike) return CallNamed("rlike", {value, pattern});
+    return CallNamed(like.kind == sql::LikeKind::kLike ? "like" : "ilike",
+                     {value, pattern, StringLiteral(like.escape)});
+  }
+
+  ExprPtr operator()(const sql::Case& choice) const {
+    const ExprPtr operand = choice.operand ? Bind(choice.operand) : nullptr;
+    Exprs conditions;
+    Exprs results;
+    for (const auto& [condition, result] : choice.branches) {
+      conditions.push_back(operand ? Comparison(Op::kEqual, operand, Bind(condition))
+                                   : Bind(condition));
+      results.push_back(Bind(result));
+    }
+    if (choice.otherwise) results.push_back(Bind(choice.otherwise));
+    return Case(conditions, std::move(results));
+  }
+
+  ExprPtr operator()(const sql::Cast& cast) const {
+    const ExprPtr operand = Bind(cast.operand);
+    const Type type = WrittenType(cast.type);
+    ExprPtr result = cast.is_try ? TryCast(operand, type) : Cast(operand, type);
+    if (!IsLiteral(result) || !type.IsIntegral()) return result;
+    // Beside a decimal, a cast integer counts with all the digits of its type, unlike a literal.
+    return KernelCall([](const Arguments& args) { return args[0]; }, {std::move(result)}, type);
+  }
+
+  ExprPtr operator()(const sql::Row& row) const {
+    std::vector<std::string> names;
+    Exprs fields;
+    for (const sql::NamedExpr& item : row.fields) {
+      const auto& node = item.value->node;
+      const bool named = item.alias || std::holds_alternative<sql::ColumnRef>(node) ||
+                         std::holds_alternative<sql::FieldAccess>(node) ||
+                         std::holds_alternative<sql::Star>(node);
+      for (const NamedColumn& column : BindItem(binder_, item, scope_)) {
+        names.push_back(named ? column.name : Format("col{}", names.size() + 1));
+        fields.push_back(column.expr);
+      }
+    }
+    return MakeStruct(names, std::move(fields));
+  }
+
+  ExprPtr operator()(const sql::Lambda& /*lambda*/) const {
+    throw Unsupported("a lambda function");
+  }
+  ExprPtr operator()(const sql::FunctionCall& call) const {
+    return BindCall(binder_, call, scope_);
+  }
+
+ private:
+  ExprPtr Bind(const sql::ExprPtr& expr) const { return BindExpr(binder_, *expr, scope_); }
+
+  Exprs Bind(const std::vector<sql::ExprPtr>& exprs) const {
+    Exprs bound;
+    bound.reserve(exprs.size());
+    for (const sql::ExprPtr& expr : exprs) bound.push_back(Bind(expr));
+    return bound;
+  }
+
+  ExprPtr CallNamed(std::string name, Exprs args) const {
+    return BindFunction({std::move(name), std::move(args), binder_.environment(), binder_.zone()});
+  }
+
+  Rows BindSubquery(const sql::Query& query, Correlation& correlation) const {
+    if (!scope_.allows_subqueries) {
+      throw Error(errc::kInvalidQuery, Format("a subquery cannot be used in {}", scope_.clause));
+    }
+    return BindQuery(binder_, query, &correlation);
+  }
+
+  static ExprPtr OnlyColumn(const Rows& rows) {
+    if (rows.columns.size() == 1) return rows.columns[0].expr;
+    throw Error(errc::kNumColumnsMismatch,
+                Format("this subquery must return one column, not {}", rows.columns.size()));
+  }
+
+  static ExprPtr Subquery(const char* sql, Type type, Exprs args, const Rows& rows,
+                          const Correlation& correlation) {
+    args.insert(args.end(), correlation.reads.begin(), correlation.reads.end());
+    return Share({.op = Op::kSubquery,
+                  .type = std::move(type),
+                  .args = std::move(args),
+                  .sql = sql,
+                  .subquery = rows.node});
+  }
+
+  Binder& binder_;
+  const Scope& scope_;
+};
+
+// `*`, a table's columns or a struct's fields.
+std::vector<NamedColumn> ExpandStar(Binder& binder, const sql::Star& star, const Scope& scope) {
+  std::vector<NamedColumn> columns;
+  if (scope.columns != nullptr) {
+    // Under USING, a table's own key columns come first.
+    for (const Visibility wanted : {Visibility::kQualified, Visibility::kVisible}) {
+      if (wanted == Visibility::kQualified && star.qualifier.empty()) continue;
+      for (const NamedColumn& column : scope.columns->all()) {
+        if (column.visibility != wanted || !HasQualifier(column, star.qualifier)) continue;
+        columns.push_back(column);
+        columns.back().visibility = Visibility::kVisible;
+      }
+    }
+  }
+  if (!columns.empty()) return columns;
+  if (star.qualifier.empty()) throw Error(errc::kInvalidQuery, "`*` needs a FROM clause");
+  const ExprPtr base = ExprBinder(binder, scope)(sql::ColumnRef{star.qualifier});
+  if (base->type.kind != kStruct)
+    throw Mismatch("only a table or a struct can be expanded with `.*`");
+  for (size_t i = 0; i < base->type.children.size(); ++i) {
+    columns.push_back({base->type.children[i].name, FieldAt(base, i)});
+  }
+  return columns;
+}
+
+void RemoveExcepted(std::vector<NamedColumn>& columns, const std::vector<sql::Name>& names) {
+  const Columns candidates(columns);
+  for (const sql::Name& name : names) {
+    const auto match = candidates.Find(name.parts);
+    if (!match) throw Scope{"EXCEPT", &candidates}.Unresolved(name.parts).At(name.span);
+    if (match->parts < name.parts.size())
+      throw Unsupported("a struct's field in EXCEPT").At(name.span);
+    std::erase_if(columns,
+                  [&](const NamedColumn& column) { return column.expr == match->column->expr; });
+  }
+}
+
+}  // namespace
+
+ExprPtr BindExpr(Binder& binder, const sql::Expr& expr, const Scope& scope) {
+  return Located(expr.span, [&] { return std::visit(ExprBinder(binder, scope), expr.node); });
+}
+
+ExprPtr BindCondition(Binder& binder, const sql::Expr& expr, const Scope& scope) {
+  return Located(expr.span, [&] {
+    return Fold(AsCondition(BindExpr(binder, expr, scope), scope.clause), binder.zone());
+  });
+}
+
+Datum BindConstant(Binder& binder, const sql::Expr& expr, const Type& type, const char* clause) {
+  return Located(expr.span, [&] {
+    const ExprPtr given = BindExpr(binder, expr, {.clause = clause, .allows_subqueries = false});
+    const bool fits = type.IsIntegral() ? given->type.IsIntegral() : !given->type.IsNumeric();
+    if (!fits)
+      throw Mismatch(Format("{} needs {}, not {}", clause, TypeName(type), TypeName(given->type)));
+    const ExprPtr value = FoldOrThrow(Cast(FoldOrThrow(given, binder.zone()), type), binder.zone());
+    if (!IsLiteral(value))
+      throw Unsupported(Format("this expression in {}", clause)).Hint("Write a literal.");
+    if (value->literal.null())
+      throw Error(errc::kInvalidQuery, Format("{} cannot be NULL", clause));
+    return value->literal;
+  });
+}
+
+std::vector<NamedColumn> BindItem(Binder& binder, const sql::NamedExpr& item, const Scope& scope) {
+  const sql::Expr& expr = *item.value;
+  if (const auto* star = std::get_if<sql::Star>(&expr.node)) {
+    return Located(expr.span, [&] {
+      std::vector<NamedColumn> columns = ExpandStar(binder, *star, scope);
+      if (!star->except.empty()) RemoveExcepted(columns, star->except);
+      return columns;
+    });
+  }
+  NamedColumn column{"", BindExpr(binder, expr, scope)};
+  if (const auto* name = std::get_if<sql::ColumnRef>(&expr.node)) {
+    const auto match = scope.Find(name->parts);
+    if (match && match->parts == name->parts.size()) column = *match->column;
+    column.name = match ? name->parts.back() : ToLower(name->parts.back()) + "()";
+  } else if (!item.alias) {
+    column.name = ColumnName(expr);
+  }
+  column.visibility = Visibility::kVisible;
+  if (item.alias) {
+    column.name = item.alias->text;
+    column.qualifier.clear();
+  }
+  return {column};
+}
+
+}  // namespace sandur::analyzer

@@ -1,0 +1,194 @@
+#include <algorithm>
+#include <utility>
+
+#include "analyzer/binder.h"
+#include "analyzer/operators.h"
+#include "analyzer/types.h"
+#include "core/calendar.h"
+#include "core/text.h"
+
+namespace sandur::analyzer {
+namespace {
+
+using Visibility = NamedColumn::Visibility;
+
+AsOf BindAsOf(Binder& binder, const sql::TimeTravel& travel) {
+  const sql::Expr& expr = *travel.value;
+  if (travel.kind == sql::TimeTravel::Kind::kTimestamp) {
+    const Datum time =
+        BindConstant(binder, expr, Type::Of(TypeKind::kTimestamp), "TIMESTAMP AS OF");
+    return AsOfTimestamp{FloorDiv(time.integer(), 1000)};
+  }
+  if (BindExpr(binder, expr, {"VERSION AS OF"})->type.kind != TypeKind::kString) {
+    return BindConstant(binder, expr, Type::Of(TypeKind::kLong), "VERSION AS OF").integer();
+  }
+  const std::string name =
+      BindConstant(binder, expr, Type::Of(TypeKind::kString), "VERSION AS OF").text();
+  if (const auto version = ParseInteger(name)) return *version;
+  return name;
+}
+
+Rows BindCommonTable(Binder& binder, Binder::CommonTable& table) {
+  Binder::CommonTable* const visible_here = std::exchange(binder.common_tables, table.previous);
+  const int random_calls = binder.random_calls;
+  Rows rows = BindQuery(binder, *table.definition->query, table.outer);
+  binder.common_tables = visible_here;
+  if (++table.uses > 1 && binder.random_calls > random_calls) {
+    throw Unsupported("using a WITH query that has random values more than once");
+  }
+  ApplyAlias(rows, table.definition->alias);
+  return rows;
+}
+
+Rows BindNamed(Binder& binder, const sql::NamedTable& table) {
+  const std::vector<std::string>& parts = table.name.parts;
+  for (auto* common = binder.common_tables; common != nullptr && parts.size() == 1;
+       common = common->previous) {
+    if (!EqualsIgnoreCase(common->definition->alias.name.text, parts[0])) continue;
+    if (table.as_of) throw Error(errc::kInvalidQuery, "a WITH query has no versions to travel to");
+    return BindCommonTable(binder, *common);
+  }
+  std::optional<AsOf> as_of;
+  if (table.as_of) as_of = BindAsOf(binder, *table.as_of);
+  return binder.Scan(binder.environment().find_relation(table.name, as_of));
+}
+
+Rows BindRange(Binder& binder, const sql::TableFunction& function) {
+  const std::string name = ToLower(Join(function.name.parts, "."));
+  if (name != "range") throw Unsupported(Format("the table function `{}`", name));
+  std::vector<int64_t> args;
+  args.reserve(function.arguments.size());
+  for (const sql::ExprPtr& argument : function.arguments) {
+    args.push_back(BindConstant(binder, *argument, Type::Of(TypeKind::kLong), "range").integer());
+  }
+  if (args.empty() || args.size() > 4) {
+    throw Error(errc::kWrongNumArgs, "`range` takes (end), (start, end) or (start, end, step)");
+  }
+  if (args.size() == 1) args.insert(args.begin(), 0);
+  Node node{.kind = Node::Kind::kRange,
+            .start = args[0],
+            .end = args[1],
+            .step = args.size() > 2 ? args[2] : 1};
+  if (node.step == 0) throw Error(errc::kInvalidParameterValue, "the step of `range` cannot be 0");
+  ExprPtr id = binder.AddItem(node, Type::Of(TypeKind::kLong));
+  return {Share(std::move(node)), {{"id", std::move(id)}}};
+}
+
+JoinKind KindOf(sql::JoinKind kind) {
+  switch (kind) {
+    case sql::JoinKind::kInner:
+    case sql::JoinKind::kCross:
+      return JoinKind::kInner;
+    case sql::JoinKind::kLeft:
+      return JoinKind::kLeft;
+    case sql::JoinKind::kRight:
+      return JoinKind::kRight;
+    case sql::JoinKind::kFull:
+      return JoinKind::kFull;
+    case sql::JoinKind::kSemi:
+      return JoinKind::kSemi;
+    case sql::JoinKind::kAnti:
+      break;
+  }
+  return JoinKind::kAnti;
+}
+
+std::vector<sql::Identifier> SharedNames(const sql::Join& join, const Rows& left,
+                                         const Rows& right) {
+  if (!join.natural) return join.using_columns;
+  std::vector<sql::Identifier> names;
+  const Columns others(right.columns);
+  for (const NamedColumn& column : left.columns) {
+    const auto other =
+        column.visibility == Visibility::kVisible ? others.Find({column.name}) : std::nullopt;
+    if (other && other->column->visibility == Visibility::kVisible) names.push_back({column.name});
+  }
+  return names;
+}
+
+// Takes a key of USING out of its side's `*`.
+NamedColumn TakeKey(Rows& side, const sql::Identifier& name) {
+  const Columns columns(side.columns);
+  const auto match = columns.Find({name.text});
+  if (!match) throw Scope{"USING", &columns}.Unresolved({name.text}).At(name.span);
+  side.columns[match->column - columns.all().data()].visibility = Visibility::kQualified;
+  return *match->column;
+}
+
+Rows BindJoin(Binder& binder, const sql::Join& join, Correlation* outer) {
+  Rows left = BindFrom(binder, *join.left, outer);
+  Rows right = BindFrom(binder, *join.right, outer);
+  const JoinKind kind = KindOf(join.kind);
+  for (NamedColumn& column : left.columns)
+    column.required &= kind != JoinKind::kRight && kind != JoinKind::kFull;
+  for (NamedColumn& column : right.columns)
+    column.required &= kind != JoinKind::kLeft && kind != JoinKind::kFull;
+
+  Exprs conditions;
+  std::vector<NamedColumn> columns;
+  for (const sql::Identifier& name : SharedNames(join, left, right)) {
+    const NamedColumn a = TakeKey(left, name);
+    const NamedColumn b = TakeKey(right, name);
+    conditions.push_back(Comparison(Op::kEqual, a.expr, b.expr));
+    NamedColumn key = kind == JoinKind::kRight ? b : a;
+    key.qualifier.clear();
+    columns.push_back(kind == JoinKind::kFull ? NamedColumn{a.name, Coalesce({a.expr, b.expr})}
+                                              : key);
+  }
+  const bool computes_keys = kind == JoinKind::kFull && !columns.empty();
+  columns.insert(columns.end(), left.columns.begin(), left.columns.end());
+  const size_t left_end = columns.size();
+  columns.insert(columns.end(), right.columns.begin(), right.columns.end());
+  if (join.condition) {
+    const Columns both(columns);
+    conditions.push_back(BindCondition(binder, *join.condition, {"ON", &both, outer}));
+  }
+  if (kind == JoinKind::kSemi || kind == JoinKind::kAnti) columns.resize(left_end);
+  NodePtr node = Share(Node{.kind = Node::Kind::kJoin,
+                            .inputs = {left.node, right.node},
+                            .condition = Logical(Op::kAnd, std::move(conditions)),
+                            .join = kind});
+  return computes_keys ? binder.Project(node, std::move(columns)) : Rows{node, std::move(columns)};
+}
+
+Rows BindUnaliased(Binder& binder, const sql::TableRef& table, Correlation* outer) {
+  if (const auto* named = std::get_if<sql::NamedTable>(&table.node))
+    return BindNamed(binder, *named);
+  if (const auto* join = std::get_if<sql::Join>(&table.node)) return BindJoin(binder, *join, outer);
+  if (const auto* function = std::get_if<sql::TableFunction>(&table.node))
+    return BindRange(binder, *function);
+  const auto& derived = std::get<sql::DerivedTable>(table.node);
+  if (derived.lateral) throw Unsupported("a LATERAL subquery");
+  Rows rows = BindQuery(binder, *derived.query, outer);
+  for (NamedColumn& column : rows.columns) column.qualifier.clear();
+  return rows;
+}
+
+}  // namespace
+
+void ApplyAlias(Rows& rows, const sql::TableAlias& alias) {
+  std::erase_if(rows.columns, [](const NamedColumn& column) {
+    return column.visibility == Visibility::kQualified;
+  });
+  const auto visible =
+      std::ranges::count(rows.columns, Visibility::kVisible, &NamedColumn::visibility);
+  if (!alias.columns.empty() && std::ssize(alias.columns) != visible) {
+    throw Error(errc::kNumColumnsMismatch, Format("`{}` names {} columns, but has {}",
+                                                  alias.name.text, alias.columns.size(), visible))
+        .At(alias.name.span);
+  }
+  auto name = alias.columns.begin();
+  for (NamedColumn& column : rows.columns) {
+    column.qualifier = {alias.name.text};
+    if (name != alias.columns.end() && column.visibility == Visibility::kVisible)
+      column.name = (name++)->text;
+  }
+}
+
+Rows BindFrom(Binder& binder, const sql::TableRef& table, Correlation* outer) {
+  Rows rows = Located(table.span, [&] { return BindUnaliased(binder, table, outer); });
+  if (table.alias) ApplyAlias(rows, *table.alias);
+  return rows;
+}
+
+}  // namespace sandur::analyzer

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analyzer/analyzer.h"
+#include "analyzer/scope.h"
+#include "sql/query.h"
+
+// Turns syntax into plans: one function for each part of a query.
+namespace sandur::analyzer {
+
+// The state of one statement's analysis.
+class Binder {
+ public:
+  explicit Binder(const Environment& environment);
+
+  const Environment& environment() const { return environment_; }
+  const TimeZone& zone() const { return zone_; }
+
+  // A reference to a column with a new id, made by `expr` or, without one, by the node itself.
+  ExprPtr AddItem(Node& node, const Type& type, ExprPtr expr = nullptr);
+  // Computes each column's expression over `input`.
+  Rows Project(NodePtr input, std::vector<NamedColumn> columns);
+  Rows Scan(const Relation& relation);
+  // Literal rows, whose columns have one type each.
+  Rows Values(std::vector<Exprs> rows, const std::vector<Field>& fields);
+
+  // A WITH clause's table, which is analysed afresh wherever it is used.
+  struct CommonTable {
+    const sql::CommonTable* definition;
+    // Those that it can see itself.
+    CommonTable* previous;
+    Correlation* outer;
+    int uses = 0;
+  };
+  CommonTable* common_tables = nullptr;
+  // How many calls of random functions have been bound.
+  int random_calls = 0;
+  // Of queries, counting those that common tables stand for.
+  int depth = 0;
+
+ private:
+  const Environment& environment_;
+  TimeZone zone_;
+  ColumnId next_id_ = 0;
+};
+
+// Runs `action`, pointing any error that has no place yet at `span`.
+template <typename Action>
+auto Located(Span span, Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    if (error.span()) throw;
+    throw error.At(span);
+  }
+}
+
+ExprPtr BindExpr(Binder& binder, const sql::Expr& expr, const Scope& scope);
+ExprPtr BindCall(Binder& binder, const sql::FunctionCall& call, const Scope& scope);
+// Folded, and boolean.
+ExprPtr BindCondition(Binder& binder, const sql::Expr& expr, const Scope& scope);
+// A literal of `type`. `clause` names the place for errors.
+Datum BindConstant(Binder& binder, const sql::Expr& expr, const Type& type, const char* clause);
+// A select list's item: one column, or many for a star.
+std::vector<NamedColumn> BindItem(Binder& binder, const sql::NamedExpr& item, const Scope& scope);
+
+// The node is a projection of exactly the columns.
+Rows BindQuery(Binder& binder, const sql::Query& query, Correlation* outer);
+// `query` gives the ORDER BY and LIMIT. The select list is computed over `input`.
+Rows BindSelect(Binder& binder, const sql::Select& select, const sql::Query& query, Rows input,
+                Correlation* outer);
+Rows BindFrom(Binder& binder, const sql::TableRef& table, Correlation* outer);
+void ApplyAlias(Rows& rows, const sql::TableAlias& alias);
+
+// The name that Spark gives the column of an expression without an alias.
+std::string ColumnName(const sql::Expr& expr);
+
+}  // namespace sandur::analyzer

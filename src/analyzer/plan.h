@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include "analyzer/expr.h"
+#include "table/row_source.h"
+
+namespace sandur::analyzer {
+
+// A column that a node makes.
+struct Item {
+  ColumnId id = 0;
+  // In kProject and kAggregate, how it is computed. Elsewhere a reference to the column itself.
+  ExprPtr expr;
+};
+
+struct SortKey {
+  ExprPtr expr;
+  bool descending = false;
+  bool nulls_first = true;
+};
+
+// " DESC NULLS LAST" and so on.
+const char* DirectionSql(const SortKey& key);
+
+enum class JoinKind : uint8_t { kInner, kLeft, kRight, kFull, kSemi, kAnti };
+enum class SetKind : uint8_t { kUnion, kIntersect, kExcept };
+
+// One relational operator. Those without items pass on the columns of their inputs.
+struct Node {
+  enum class Kind : uint8_t {
+    kScan,
+    kValues,
+    kRange,
+    kProject,
+    kFilter,
+    kJoin,
+    kAggregate,
+    kSort,
+    kLimit,
+    // Its inputs are projections that line up with its items.
+    kSet,
+  };
+
+  Kind kind;
+  std::vector<NodePtr> inputs{};
+  std::vector<Item> items{};
+  // kFilter and kJoin.
+  ExprPtr condition{};
+
+  // kScan: the field of the source that each item reads, and the place in Query::scans.
+  RowSourcePtr source{};
+  std::vector<size_t> source_columns{};
+  size_t scan = 0;
+  // kValues.
+  std::vector<Exprs> rows{};
+  // kRange.
+  int64_t start = 0;
+  int64_t end = 0;
+  int64_t step = 1;
+  // kJoin.
+  JoinKind join = JoinKind::kInner;
+  // kAggregate: the first items are the keys.
+  size_t key_count = 0;
+  // kSort.
+  std::vector<SortKey> order{};
+  // kLimit.
+  std::optional<int64_t> limit{};
+  int64_t offset = 0;
+  // kSet.
+  SetKind set = SetKind::kUnion;
+  bool keeps_duplicates = true;
+};
+
+struct Plan {
+  // A projection of the output columns.
+  NodePtr root;
+  TimeZone zone{};
+};
+
+inline NodePtr Share(Node node) { return std::make_shared<Node>(std::move(node)); }
+
+inline const char* DirectionSql(const SortKey& key) {
+  if (key.descending) return key.nulls_first ? " DESC NULLS FIRST" : " DESC NULLS LAST";
+  return key.nulls_first ? " ASC NULLS FIRST" : " ASC NULLS LAST";
+}
+
+}  // namespace sandur::analyzer

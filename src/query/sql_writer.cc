@@ -1,0 +1,268 @@
+#include "query/sql_writer.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/text.h"
+#include "core/value_text.h"
+#include "query/direct.h"
+#include "sandur/error.h"
+
+namespace sandur::query {
+namespace {
+
+using analyzer::Expr;
+using analyzer::ExprPtr;
+using analyzer::Item;
+using analyzer::Node;
+using analyzer::Op;
+
+// A template may repeat an argument up to this long; beyond it the kernel runs instead, so that
+// nested calls do not grow exponentially.
+constexpr size_t kMaxRepeatedBytes = 256;
+constexpr size_t kMaxSqlBytes = size_t{64} << 20;
+
+bool IsPlainText(const std::string& text) {
+  return std::ranges::all_of(text, [](char c) {
+    return (c >= '0' && c <= '9') || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
+           std::string_view(" %_-.,:/#@+").contains(c);
+  });
+}
+
+// Empty for a value that has to be produced by a kernel.
+std::string LiteralSql(const Expr& literal) {
+  const Layout layout(literal.type);
+  const analyzer::Datum& datum = literal.literal;
+  const auto cast = [&](const std::string& sql) {
+    return Format("CAST({} AS {})", sql, layout.Sql());
+  };
+  if (datum.null()) return cast("NULL");
+  switch (layout.kind) {
+    case Layout::Kind::kBoolean:
+      return datum.flag() ? "true" : "false";
+    case Layout::Kind::kInteger:
+      if (layout.id == duck::TypeId::kDate || layout.id == duck::TypeId::kTimestamp) return "";
+      return cast(Format("'{}'", datum.integer()));
+    case Layout::Kind::kDecimal:
+      return cast("'" + FormatDecimal(datum.unscaled(), layout.scale) + "'");
+    case Layout::Kind::kReal:
+      return cast(Format("'{}'", datum.real()));
+    case Layout::Kind::kBytes:
+      return IsPlainText(datum.text()) ? cast("'" + datum.text() + "'") : "";
+    default:
+      return "";
+  }
+}
+
+const char* JoinSql(analyzer::JoinKind kind) {
+  constexpr const char* kNames[] = {"INNER", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+const char* SetSql(analyzer::SetKind kind) {
+  constexpr const char* kNames[] = {"UNION", "INTERSECT", "EXCEPT"};
+  return kNames[static_cast<size_t>(kind)];
+}
+
+// Calls `text` for each stretch of a template, and `argument` for each $0, $1...
+void ReadTemplate(std::string_view sql, const std::function<void(std::string_view)>& text,
+                  const std::function<void(std::string_view)>& argument) {
+  for (size_t dollar = sql.find('$'); dollar != std::string_view::npos; dollar = sql.find('$')) {
+    const size_t end =
+        std::max(dollar + 2, std::min(sql.find_first_not_of("0123456789", dollar + 1), sql.size()));
+    text(sql.substr(0, dollar));
+    argument(sql.substr(dollar + 1, end - dollar - 1));
+    sql.remove_prefix(end);
+  }
+  text(sql);
+}
+
+class SqlWriter {
+ public:
+  SqlWriter(const analyzer::Plan& plan, const std::vector<ScanPtr>& scans, const Context& context,
+            Database& database, Sites& sites)
+      : plan_(plan), scans_(scans), context_(context), database_(database), sites_(sites) {}
+
+  std::string Select(const Node& node) {
+    switch (node.kind) {
+      case Node::Kind::kScan:
+        return ScanSql(node, scans_.at(node.scan));
+      case Node::Kind::kValues:
+        return ValuesSql(node);
+      case Node::Kind::kRange:
+        return Named(Format("range({}, {}, {})", node.start, node.end, node.step), node);
+      case Node::Kind::kProject:
+        return SelectList(node, "NULL") + " FROM " + From(node, 0);
+      case Node::Kind::kFilter:
+        return "SELECT * FROM " + From(node, 0) + " WHERE " + Sql(node.condition);
+      case Node::Kind::kJoin:
+        return Format("SELECT * FROM {} {} JOIN {} ON {}", From(node, 0), JoinSql(node.join),
+                      From(node, 1), Sql(node.condition));
+      case Node::Kind::kAggregate:
+        return AggregateSql(node);
+      case Node::Kind::kSort:
+        return SortSql(node);
+      case Node::Kind::kLimit:
+        return Format("SELECT * FROM {} LIMIT {} OFFSET {}", From(node, 0),
+                      node.limit ? std::to_string(*node.limit) : "ALL", node.offset);
+      case Node::Kind::kSet:
+        return SetOperationSql(node);
+    }
+    return {};
+  }
+
+ private:
+  std::string From(const Node& node, size_t input) {
+    return Format("({}) t{}", Select(*node.inputs[input]), next_name_++);
+  }
+
+  // Gives the columns of `relation` the names of the node's items.
+  std::string Named(const std::string& relation, const Node& node) {
+    std::vector<std::string> names;
+    names.reserve(node.items.size());
+    for (const Item& item : node.items) names.push_back(Format("c{}", item.id));
+    if (names.empty()) names.push_back(Format("unused{}", next_name_++));
+    return Format("SELECT * FROM {} t{}({})", relation, next_name_++, Join(names, ", "));
+  }
+
+  std::string SelectList(const Node& node, const char* if_empty) {
+    std::vector<std::string> items;
+    items.reserve(node.items.size());
+    for (const Item& item : node.items)
+      items.push_back(Format("{} AS c{}", Sql(item.expr), item.id));
+    if (items.empty()) items.push_back(Format("{} AS unused{}", if_empty, next_name_++));
+    return "SELECT " + Join(items, ", ");
+  }
+
+  std::string ScanSql(const Node& node, ScanPtr scan) {
+    ScanSite& site = sites_.scans.emplace_back(std::move(scan), std::vector<Layout>{},
+                                               context_.cancellation, &sites_.failures);
+    for (const Item& item : node.items) site.columns.emplace_back(item.expr->type);
+    return Named(Format("scan({})", reinterpret_cast<intptr_t>(&site)), node);
+  }
+
+  std::string ValuesSql(const Node& node) {
+    if (ScanPtr scan = ScanOfLiterals(node)) return ScanSql(node, std::move(scan));
+    std::vector<std::string> rows;
+    rows.reserve(node.rows.size());
+    for (const analyzer::Exprs& row : node.rows) rows.push_back("(" + Join(Sql(row), ", ") + ")");
+    return Named("(VALUES " + Join(rows, ", ") + ")", node);
+  }
+
+  std::string AggregateSql(const Node& node) {
+    std::string sql = SelectList(node, "count(*)") + " FROM " + From(node, 0);
+    for (size_t i = 1; i <= node.key_count; ++i)
+      sql += Format("{}{}", i == 1 ? " GROUP BY " : ", ", i);
+    return sql;
+  }
+
+  std::string SortSql(const Node& node) {
+    std::vector<std::string> keys;
+    keys.reserve(node.order.size());
+    for (const analyzer::SortKey& key : node.order)
+      keys.push_back(Sql(key.expr) + DirectionSql(key));
+    return "SELECT * FROM " + From(node, 0) + " ORDER BY " + Join(keys, ", ");
+  }
+
+  std::string SetOperationSql(const Node& node) {
+    std::vector<std::string> inputs;
+    inputs.reserve(node.inputs.size());
+    for (const analyzer::NodePtr& input : node.inputs) inputs.push_back("(" + Select(*input) + ")");
+    const std::string word =
+        Format(" {}{} ", SetSql(node.set), node.keeps_duplicates ? " ALL" : "");
+    return Named("(" + Join(inputs, word) + ")", node);
+  }
+
+  std::vector<std::string> Sql(const analyzer::Exprs& exprs) {
+    std::vector<std::string> sql;
+    sql.reserve(exprs.size());
+    for (const ExprPtr& expr : exprs) sql.push_back(Sql(expr));
+    return sql;
+  }
+
+  // Has exactly the DuckDB type of Layout(expr->type), which readers of raw vectors rely on.
+  std::string Sql(const ExprPtr& expr) {
+    if (expr->op == Op::kColumn) return Format("c{}", expr->index);
+    if (expr->op == Op::kRelabel) return Sql(expr->args[0]);
+    if (expr->op == Op::kLiteral) {
+      if (std::string sql = LiteralSql(*expr); !sql.empty()) return sql;
+      const analyzer::Kernel identity = [](const analyzer::Arguments& args) { return args[0]; };
+      return KernelSql(KernelCall(identity, {expr}, expr->type), {""});
+    }
+    std::vector<std::string> args;
+    args.reserve(expr->args.size());
+    for (const ExprPtr& arg : expr->args) {
+      args.push_back(expr->sql.empty() && IsLiteral(arg) ? "" : Sql(arg));
+    }
+    if (expr->sql.empty() || !CanRepeatArguments(*expr, args)) return KernelSql(expr, args);
+    const std::string sql = Expand(*expr, args);
+    if (expr->type.kind == TypeKind::kBoolean) return "(" + sql + ")";
+    return Format("CAST({} AS {})", sql, Layout(expr->type).Sql());
+  }
+
+  static bool CanRepeatArguments(const Expr& call, const std::vector<std::string>& args) {
+    std::vector<int> uses(args.size());
+    bool can = true;
+    ReadTemplate(
+        call.sql, [](std::string_view) {},
+        [&](std::string_view name) {
+          const auto index = ParseInteger(name);
+          if (!index || ++uses[*index] == 1) return;
+          const bool random = call.args[*index]->nondeterministic;
+          if (random && call.kernel == nullptr) {
+            throw Error(errc::kUnsupportedFeature,
+                        "a random value is not supported as this argument")
+                .Hint("Compute it as a column of a subquery first.");
+          }
+          if (call.kernel != nullptr && (random || args[*index].size() > kMaxRepeatedBytes))
+            can = false;
+        });
+    return can;
+  }
+
+  std::string Expand(const Expr& call, const std::vector<std::string>& args) {
+    std::string sql;
+    ReadTemplate(
+        call.sql, [&](std::string_view text) { sql += text; },
+        [&](std::string_view name) {
+          if (name == "*") {
+            sql += Join(args, ", ");
+          } else if (name == "q") {
+            sql += "(" + Select(*call.subquery) + ")";
+          } else {
+            sql += args.at(ParseInteger(name).value_or(-1));
+          }
+        });
+    if (sql.size() > kMaxSqlBytes) throw Error(errc::kLimitExceeded, "an expression is too large");
+    return sql;
+  }
+
+  std::string KernelSql(const ExprPtr& call, const std::vector<std::string>& args) {
+    KernelSite& site = sites_.kernels.emplace_back(call, std::vector<Layout>{}, Layout(call->type),
+                                                   plan_.zone, &sites_.failures);
+    std::string sql =
+        Format("{}({}", database_.KernelName(site.result), reinterpret_cast<intptr_t>(&site));
+    for (size_t i = 0; i < args.size(); ++i) {
+      if (IsLiteral(call->args[i])) continue;
+      site.inputs.emplace_back(call->args[i]->type);
+      sql += ", " + args[i];
+    }
+    return sql + ")";
+  }
+
+  const analyzer::Plan& plan_;
+  const std::vector<ScanPtr>& scans_;
+  const Context& context_;
+  Database& database_;
+  Sites& sites_;
+  int next_name_ = 0;
+};
+
+}  // namespace
+
+std::string WriteSql(const analyzer::Plan& plan, const std::vector<ScanPtr>& scans,
+                     const Context& context, Database& database, Sites& sites) {
+  return SqlWriter(plan, scans, context, database, sites).Select(*plan.root);
+}
+
+}  // namespace sandur::query

@@ -16,7 +16,8 @@ struct ScriptStatement {
 };
 
 // Cuts a script into statements as it arrives. Semicolons in strings, back-quotes and comments do
-// not count, and statements that hold only comments are left out.
+// not count, and statements that hold only comments are left out. The script may be UTF-8 or
+// UTF-16; statements are UTF-8, with LF for CRLF.
 class ScriptSplitter {
  public:
   ScriptSplitter();

@@ -60,7 +60,7 @@ class ActionApplier {
       if (key == "comment") {
         definition_.comment = value;
       } else {
-        definition_.properties[key] = value;
+        definition_.properties[StoredKey(key)] = value;
       }
     }
     return "SET TBLPROPERTIES";
@@ -69,9 +69,7 @@ class ActionApplier {
   std::string operator()(const sql::UnsetProperties& action) {
     for (const std::string& key : action.keys) {
       if (key == "comment") definition_.comment.reset();
-      // The alias under which this one is stored.
-      const size_t erased = definition_.properties.erase(
-          key == "delta.schema.autoMerge" ? "sandur.schema.autoMerge" : key);
+      const size_t erased = definition_.properties.erase(StoredKey(key));
       if (erased == 0 && key != "comment" && !action.if_exists) {
         transaction_.context().notice(Format("The table has no property `{}` to unset.", key));
       }
@@ -206,6 +204,16 @@ class ActionApplier {
 std::string ApplyAction(const Transaction& transaction, TableDefinition& definition,
                         const sql::AlterAction& action) {
   return std::visit(ActionApplier(transaction, definition), action);
+}
+
+std::string ApplyActions(const Transaction& transaction, TableDefinition& definition,
+                         std::span<const sql::AlterTable> statements) {
+  std::string description;
+  for (const sql::AlterTable& statement : statements) {
+    for (const sql::AlterAction& action : statement.actions)
+      description = ApplyAction(transaction, definition, action);
+  }
+  return description;
 }
 
 }  // namespace sandur::command

@@ -1,7 +1,9 @@
+#include "command/alter_table.h"
+
 #include <algorithm>
+#include <ranges>
 
 #include "command/alter_actions.h"
-#include "command/command.h"
 #include "command/definitions.h"
 #include "core/text.h"
 #include "write/constraints.h"
@@ -47,14 +49,6 @@ void CheckExpressionsSurvive(const TableDefinition& before, const TableDefinitio
   }
 }
 
-// Staging may turn a request into a change that the definition does not show, such as a version.
-bool ChangesAnything(const TableState& before, const TableState& after) {
-  return before.definition != after.definition ||
-         before.derived_properties != after.derived_properties ||
-         before.min_reader_version != after.min_reader_version ||
-         before.min_writer_version != after.min_writer_version || before.features != after.features;
-}
-
 // Whether rows that were never checked may now break a rule.
 bool TightensRules(const TableDefinition& before, const TableDefinition& after) {
   const auto required = [](const FieldDifference& d) {
@@ -66,30 +60,68 @@ bool TightensRules(const TableDefinition& before, const TableDefinition& after) 
          });
 }
 
+// Statements of one round are staged together. A default, NOT NULL or a constraint may need the
+// columns that earlier statements made, and rows are checked under those columns' names.
+bool InSameRound(const sql::AlterTable& a, const sql::AlterTable& b) {
+  const auto adds_rule = [](const sql::AlterAction& action) {
+    const auto* schema = std::get_if<sql::ChangeSchema>(&action);
+    const auto* set = schema != nullptr ? std::get_if<SetColumnNullable>(&schema->change) : nullptr;
+    return (set != nullptr && !set->nullable) ||
+           std::holds_alternative<sql::SetColumnDefault>(action) ||
+           std::holds_alternative<sql::AddConstraint>(action);
+  };
+  return std::ranges::any_of(a.actions, adds_rule) == std::ranges::any_of(b.actions, adds_rule);
+}
+
 }  // namespace
 
-Outcome Run(Transaction& transaction, const sql::AlterTable& statement) {
-  const LoadedTable table = transaction.Load(statement.table);
+bool ChangesAnything(const TableState& before, const TableState& after) {
+  return before.definition != after.definition ||
+         before.derived_properties != after.derived_properties ||
+         before.min_reader_version != after.min_reader_version ||
+         before.min_writer_version != after.min_writer_version || before.features != after.features;
+}
+
+Alteration StageAlteration(const Transaction& transaction, const LoadedTable& table,
+                           std::span<const sql::AlterTable> statements) {
   const TableDefinition& before = table.snapshot->definition();
-  Change change{.operation = Operation::kAlter, .read = table.snapshot};
-  TableDefinition wanted = before;
-  for (const sql::AlterAction& action : statement.actions)
-    change.description = ApplyAction(transaction, wanted, action);
+  Alteration alteration{.wanted = before};
+  TableDefinition& wanted = alteration.wanted;
+  alteration.description = ApplyActions(transaction, wanted, statements);
   CheckStorable({.properties = wanted.properties});
   CheckExpressionsSurvive(before, wanted);
+  alteration.after = transaction.Stage(table, wanted, StageMode::kAlter);
+  CheckDefaultsKept(wanted.schema, alteration.after->schema());
+  return alteration;
+}
 
-  const SnapshotPtr after = transaction.Stage(table, wanted, StageMode::kAlter);
-  CheckDefaultsKept(wanted.schema, after->schema());
-  if (ChangesAnything(table.snapshot->state(), after->state())) change.staged = after;
-
+WriteSummary AlterTable(const Transaction& transaction, const LoadedTable& table,
+                        std::span<const sql::AlterTable> statements) {
+  Change change{.operation = Operation::kAlter, .read = table.snapshot};
   StagedFiles staged(transaction.context(), table.snapshot->state().location);
-  if (TightensRules(before, wanted)) {
-    write::VerifyExistingRows(transaction.BeginWrite(table.target, table.snapshot, staged), wanted);
-    change.read_filter = Predicate::Constant(true);
+  SnapshotPtr current = table.snapshot;
+  for (const auto round : statements | std::views::chunk_by(InSameRound)) {
+    const auto [wanted, after, description] =
+        StageAlteration(transaction, {table.target, current}, round);
+    if (TightensRules(current->definition(), wanted)) {
+      write::VerifyExistingRows(transaction.BeginWrite(table.target, current, staged), wanted);
+      change.read_filter = Predicate::Constant(true);
+    }
+    if (after->state().needs_rewrite) {
+      if (statements.size() > 1) {
+        throw Error(errc::kUnsupportedFeature, "a change that rewrites every file must run alone");
+      }
+      write::RewriteAllFiles(transaction.BeginWrite(table.target, after, staged), change);
+    }
+    change.description = statements.size() == 1 ? description : "UPDATE SCHEMA";
+    current = after;
   }
-  if (after->state().needs_rewrite)
-    write::RewriteAllFiles(transaction.BeginWrite(table.target, after, staged), change);
-  return {.summary = transaction.Commit(*table.target.table, std::move(change), staged)};
+  if (ChangesAnything(table.snapshot->state(), current->state())) change.staged = current;
+  return transaction.Commit(*table.target.table, std::move(change), staged);
+}
+
+Outcome Run(Transaction& transaction, const sql::AlterTable& statement) {
+  return {.summary = AlterTable(transaction, transaction.Load(statement.table), {&statement, 1})};
 }
 
 }  // namespace sandur::command

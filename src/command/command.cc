@@ -13,8 +13,8 @@ constexpr bool kIsOneOf = (std::is_same_v<Statement, Kinds> || ...);
 template <typename Statement>
 constexpr bool kWrites =
     kIsOneOf<Statement, sql::CreateNamespace, sql::DropNamespace, sql::CreateTable, sql::DropTable,
-             sql::RenameTable, sql::TruncateTable, sql::AlterTable, sql::Insert, sql::Update,
-             sql::Delete>;
+             sql::RenameTable, sql::TruncateTable, sql::AlterTable, sql::Insert, sql::CopyInto,
+             sql::Update, sql::Delete>;
 
 }  // namespace
 

@@ -38,6 +38,7 @@ Outcome Run(Transaction& transaction, const sql::RenameTable& statement);
 Outcome Run(Transaction& transaction, const sql::TruncateTable& statement);
 Outcome Run(Transaction& transaction, const sql::AlterTable& statement);
 Outcome Run(Transaction& transaction, const sql::Insert& statement);
+Outcome Run(Transaction& transaction, const sql::CopyInto& statement);
 Outcome Run(Transaction& transaction, const sql::Update& statement);
 Outcome Run(Transaction& transaction, const sql::Delete& statement);
 Outcome Run(Transaction& transaction, const sql::SetSetting& statement);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "command/alter_actions.h"
 #include "command/definitions.h"
 #include "command/schema_merge.h"
 #include "core/text.h"
@@ -19,37 +20,10 @@ bool Replaces(const sql::CreateTable& statement) {
   return statement.mode == Mode::kReplace || statement.mode == Mode::kCreateOrReplace;
 }
 
-std::optional<std::string> LocationOf(const sql::CreateTable& statement) {
-  std::optional<std::string> location = statement.location;
-  for (const auto& [key, value] : statement.options) {
-    if (!location && EqualsIgnoreCase(key, "path")) location = value;
-  }
-  return location.transform(AbsoluteLocation);
-}
-
 Properties OptionsOf(const sql::CreateTable& statement) {
   Properties options = statement.options;
   std::erase_if(options, [](const auto& option) { return EqualsIgnoreCase(option.first, "path"); });
   return options;
-}
-
-std::string ChooseFormat(const Transaction& transaction, const sql::CreateTable& statement,
-                         const Target& target, const SnapshotPtr& existing) {
-  const Context& context = transaction.context();
-  if (statement.provider) return statement.provider->text;
-  if (!target.name) return target.parts.front();
-  if (existing) return existing->state().format;
-  if (const std::optional<std::string> location = LocationOf(statement)) {
-    for (const char* format : {"delta", "iceberg"}) {
-      if (OpenTableByPath(context, format, *location)->LoadLatest()) return format;
-    }
-  }
-  if (const auto configured = GetText(context.settings->values(), "spark.sql.sources.default"))
-    return ToLower(*configured);
-  const bool has_delta_property = std::ranges::any_of(
-      statement.properties,
-      [](const auto& property) { return property.first.starts_with("delta."); });
-  return has_delta_property ? "delta" : "iceberg";
 }
 
 void RegisterFiles(Transaction& transaction, const sql::CreateTable& statement,
@@ -62,30 +36,9 @@ void RegisterFiles(Transaction& transaction, const sql::CreateTable& statement,
   }
   FileSourceSpec files{.format = format, .location = *location};
   if (!statement.columns.empty()) files.fields = statement.columns;
-  for (const auto& [key, value] : OptionsOf(statement)) files.options[ToLower(key)] = value;
+  files.options = LowerKeys(OptionsOf(statement));
   OpenFileSource(transaction.context(), files);  // Fails now if they cannot be read.
   transaction.workspace().catalog().RegisterFiles(name, files);
-}
-
-TableDefinition Define(const Transaction& transaction, const sql::CreateTable& statement) {
-  if (statement.columns.empty()) {
-    throw Error(errc::kInvalidArgument, "the table has no columns")
-        .At(statement.table.span)
-        .Hint("List them, add AS SELECT, or give the LOCATION of an existing table.");
-  }
-  CheckUniqueNames(statement.columns);
-  TableDefinition definition{.schema = Schema::Numbered(statement.columns),
-                             .comment = statement.comment,
-                             .properties = statement.properties};
-  definition.properties.merge(OptionsOf(statement));
-  CheckStorable(definition);
-  for (Field& field : definition.schema.fields) EvaluateDefault(transaction, field);
-  for (const sql::PartitionTransform& term : statement.partitioning) {
-    definition.partitioning.fields.push_back(
-        {.source_id = ResolveTransform(definition.schema, term), .transform = term.transform});
-  }
-  for (const sql::CheckDefinition& check : statement.checks) AddCheck(definition, check);
-  return definition;
 }
 
 // Whatever the statement says about a table that already exists must be true of it.
@@ -98,7 +51,7 @@ void CheckDescribes(const Transaction& transaction, const sql::CreateTable& stat
         .Hint("To register that table, give only its name, USING and LOCATION.");
   };
   for (const auto& [key, value] : statement.properties) {
-    if (GetText(actual.properties, key) != value &&
+    if (GetText(actual.properties, StoredKey(key)) != value &&
         GetText(existing.state().derived_properties, key) != value)
       throw mismatch("properties");
   }
@@ -168,7 +121,8 @@ WriteSummary Publish(Transaction& transaction, const Target& target, Change chan
 
 std::optional<WriteSummary> CreateOrReplace(Transaction& transaction,
                                             const sql::CreateTable& statement,
-                                            const AnalyzeRows& rows) {
+                                            const AnalyzeRows& rows,
+                                            std::span<const sql::AlterTable> then) {
   Workspace& workspace = transaction.workspace();
   Target target = FindTarget(workspace, statement.table);
   const SnapshotPtr existing = transaction.Latest(target);
@@ -195,7 +149,8 @@ std::optional<WriteSummary> CreateOrReplace(Transaction& transaction,
     target.table = workspace.catalog().NewTable(*target.name, format, LocationOf(statement));
   }
 
-  const TableDefinition definition = Define(transaction, statement);
+  TableDefinition definition = Define(transaction, statement);
+  ApplyActions(transaction, definition, then);
   Change change{.operation = existing ? Operation::kReplace : Operation::kCreate, .read = existing};
   change.staged = existing ? transaction.Stage({target, existing}, definition, StageMode::kReplace)
                            : target.table->StageCreate(definition);
@@ -205,10 +160,60 @@ std::optional<WriteSummary> CreateOrReplace(Transaction& transaction,
 
 }  // namespace
 
+std::optional<std::string> LocationOf(const sql::CreateTable& statement) {
+  std::optional<std::string> location = statement.location;
+  for (const auto& [key, value] : statement.options) {
+    if (!location && EqualsIgnoreCase(key, "path")) location = value;
+  }
+  return location.transform(AbsoluteLocation);
+}
+
+std::string ChooseFormat(const Transaction& transaction, const sql::CreateTable& statement,
+                         const Target& target, const SnapshotPtr& existing) {
+  const Context& context = transaction.context();
+  if (statement.provider) return statement.provider->text;
+  if (!target.name) return target.parts.front();
+  if (existing) return existing->state().format;
+  if (const std::optional<std::string> location = LocationOf(statement)) {
+    for (const char* format : {"delta", "iceberg"}) {
+      if (OpenTableByPath(context, format, *location)->LoadLatest()) return format;
+    }
+  }
+  if (const auto configured = GetText(context.settings->values(), "spark.sql.sources.default"))
+    return ToLower(*configured);
+  const bool has_delta_property = std::ranges::any_of(
+      statement.properties,
+      [](const auto& property) { return property.first.starts_with("delta."); });
+  return has_delta_property ? "delta" : "iceberg";
+}
+
+TableDefinition Define(const Transaction& transaction, const sql::CreateTable& statement) {
+  if (statement.columns.empty()) {
+    throw Error(errc::kInvalidArgument, "the table has no columns")
+        .At(statement.table.span)
+        .Hint("List them, add AS SELECT, or give the LOCATION of an existing table.");
+  }
+  CheckUniqueNames(statement.columns);
+  TableDefinition definition{.schema = Schema::Numbered(statement.columns),
+                             .comment = statement.comment};
+  for (const auto& [key, value] : statement.properties)
+    definition.properties[StoredKey(key)] = value;
+  definition.properties.merge(OptionsOf(statement));
+  CheckStorable(definition);
+  for (Field& field : definition.schema.fields) EvaluateDefault(transaction, field);
+  for (const sql::PartitionTransform& term : statement.partitioning) {
+    definition.partitioning.fields.push_back(
+        {.source_id = ResolveTransform(definition.schema, term), .transform = term.transform});
+  }
+  for (const sql::CheckDefinition& check : statement.checks) AddCheck(definition, check);
+  return definition;
+}
+
 std::optional<WriteSummary> CreateTable(Transaction& transaction, const sql::CreateTable& statement,
-                                        const AnalyzeRows& rows) {
+                                        const AnalyzeRows& rows,
+                                        std::span<const sql::AlterTable> then) {
   try {
-    return CreateOrReplace(transaction, statement, rows);
+    return CreateOrReplace(transaction, statement, rows, then);
   } catch (const Error& error) {
     // Also when another writer got there first.
     if (error.code() != errc::kTableOrViewAlreadyExists ||

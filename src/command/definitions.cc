@@ -10,6 +10,8 @@
 namespace sandur::command {
 namespace {
 
+constexpr const char* kAutoMerge = "sandur.schema.autoMerge";
+
 // The default as it would be stored at the time `now_micros`. Nested values are checked and
 // dropped.
 Value DefaultAt(const Transaction& transaction, const Field& field, const std::string& sql,
@@ -125,8 +127,20 @@ void CheckDefaultsKept(const Schema& wanted, const Schema& staged) {
   });
 }
 
+std::string StoredKey(const std::string& key) {
+  // Spark refuses a Delta table with a `delta.` property that it does not know.
+  return EqualsIgnoreCase(key, "delta.schema.autoMerge") ? kAutoMerge : key;
+}
+
+Properties LowerKeys(const Properties& options) {
+  Properties lowered;
+  for (const auto& [key, value] : options) lowered[ToLower(key)] = value;
+  return lowered;
+}
+
 void CheckStorable(const TableDefinition& definition) {
   WalkFields(definition.schema.fields, CheckStorableType);
+  GetFlag(definition.properties, kAutoMerge);
   const std::string key = "sandur.storeAssignmentPolicy";
   if (const std::optional<std::string> policy = GetText(definition.properties, key);
       policy && ToUpper(*policy) != "ANSI" && ToUpper(*policy) != "STRICT") {

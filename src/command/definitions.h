@@ -21,6 +21,11 @@ void EvaluateDefault(const Transaction& transaction, Field& field);
 // Throws if staging lost a default because the format stores only constants.
 void CheckDefaultsKept(const Schema& wanted, const Schema& staged);
 
+// The key under which a table property is kept.
+std::string StoredKey(const std::string& key);
+// For options, whose names ignore case.
+Properties LowerKeys(const Properties& options);
+
 // Throws if a field has a type that tables cannot hold, or a property of ours has a bad value.
 void CheckStorable(const TableDefinition& definition);
 

@@ -1,3 +1,5 @@
+#include "command/show_create_table.h"
+
 #include <algorithm>
 
 #include "command/listing.h"
@@ -7,36 +9,9 @@
 namespace sandur::command {
 namespace {
 
-std::string PairsSql(const Properties& pairs, std::string_view separator) {
-  std::vector<std::string> parts;
-  for (const auto& [key, value] : pairs)
-    parts.push_back(Format("{} = {}", QuoteString(key), QuoteString(value)));
-  return Join(parts, separator);
-}
-
-std::string ColumnDefinition(const Field& field) {
-  std::string sql = Format("{} {}{}", QuoteName(field.name), ToSql(field.type),
-                           field.nullable ? "" : " NOT NULL");
-  if (const std::optional<std::string> value = DefaultSql(field)) sql += " DEFAULT " + *value;
-  if (field.generated_sql) sql += Format(" GENERATED ALWAYS AS ({})", *field.generated_sql);
-  if (field.identity) {
-    sql += Format(" GENERATED {} AS IDENTITY (START WITH {} INCREMENT BY {})",
-                  field.identity->allow_explicit ? "BY DEFAULT" : "ALWAYS", field.identity->start,
-                  field.identity->step);
-  }
-  if (field.comment) sql += " COMMENT " + QuoteString(*field.comment);
-  if (!field.metadata.empty()) sql += Format(" METADATA ({})", PairsSql(field.metadata, ", "));
-  return sql;
-}
-
-// Leaves out what describes this table's contents or history, and what other clauses say.
 Properties RecreatingProperties(const TableState& table) {
   Properties properties = table.definition.properties;
-  for (const char* key :
-       {"delta.columnMapping.maxColumnId", "schema.name-mapping.default",
-        "delta.inCommitTimestampEnablementVersion", "delta.inCommitTimestampEnablementTimestamp"}) {
-    properties.erase(key);
-  }
+  std::erase_if(properties, [](const auto& entry) { return IsBookkeeping(entry.first); });
   for (const auto& [key, value] : table.derived_properties) {
     if (key == "format-version" || key.starts_with("delta.min") ||
         key.starts_with("delta.feature."))
@@ -56,43 +31,83 @@ std::vector<std::string> LaterActions(const TableDefinition& definition,
                                       std::span<const PartitionField> named_fields) {
   const Schema& schema = definition.schema;
   std::vector<std::string> actions;
-  WalkFields(schema.fields, [&](const FieldChain& chain) {
-    if (chain.size() == 1) return;
-    const Field& field = *chain.back();
-    const TypeKind parent = chain[chain.size() - 2]->type.kind;
-    const std::string column = "ALTER COLUMN " + QuotePath(PathOf(chain));
-    if (!field.nullable && parent != TypeKind::kStruct && field.name != "key")
-      actions.push_back(column + " SET NOT NULL");
-    if (!field.metadata.empty())
-      actions.push_back(Format("{} SET METADATA ({})", column, PairsSql(field.metadata, ", ")));
-  });
+  for (const Field& column : schema.fields)
+    actions.append_range(NestedActions({column.name}, column));
   for (const PartitionField& field : named_fields) {
     actions.push_back(Format("ADD PARTITION FIELD {} AS {}",
                              TransformSql(schema, field.source_id, field.transform),
                              QuoteName(field.name)));
   }
-  if (!definition.sort_order.empty()) {
-    const std::string mode = GetText(definition.properties, "write.distribution-mode").value_or("");
-    actions.push_back(Format("WRITE {}ORDERED BY {}", mode == "range" ? "" : "LOCALLY ",
-                             SortOrderSql(definition)));
-  }
-  std::vector<std::string> identifiers;
-  identifiers.reserve(definition.identifier_fields.size());
-  for (const FieldId id : definition.identifier_fields)
-    identifiers.push_back(ColumnSql(schema, id));
-  if (!identifiers.empty()) actions.push_back("SET IDENTIFIER FIELDS " + Join(identifiers, ", "));
+  if (!definition.sort_order.empty()) actions.push_back(WriteOrderAction(definition));
+  if (!definition.identifier_fields.empty())
+    actions.push_back("SET IDENTIFIER FIELDS " + IdentifierFieldsSql(definition));
   return actions;
 }
 
 }  // namespace
 
-Outcome Run(Transaction& transaction, const sql::ShowCreateTable& statement) {
-  const Target target = FindTarget(transaction.workspace(), statement.table);
-  const TableState table = StateOf(transaction, target);
+std::string PairsSql(const Properties& pairs, std::string_view separator) {
+  std::vector<std::string> parts;
+  for (const auto& [key, value] : pairs)
+    parts.push_back(Format("{} = {}", QuoteString(key), QuoteString(value)));
+  return Join(parts, separator);
+}
+
+std::string ColumnClausesSql(const Field& field) {
+  std::string sql = ToSql(field.type) + (field.nullable ? "" : " NOT NULL");
+  if (const std::optional<std::string> value = DefaultSql(field)) sql += " DEFAULT " + *value;
+  if (field.generated_sql) sql += Format(" GENERATED ALWAYS AS ({})", *field.generated_sql);
+  if (field.identity) {
+    sql += Format(" GENERATED {} AS IDENTITY (START WITH {} INCREMENT BY {})",
+                  field.identity->allow_explicit ? "BY DEFAULT" : "ALWAYS", field.identity->start,
+                  field.identity->step);
+  }
+  if (field.comment) sql += " COMMENT " + QuoteString(*field.comment);
+  if (!field.metadata.empty()) sql += Format(" METADATA ({})", PairsSql(field.metadata));
+  return sql;
+}
+
+std::vector<std::string> NestedActions(const ColumnPath& path, const Field& column) {
+  std::vector<std::string> actions;
+  WalkFields(column.type.children, [&](const FieldChain& chain) {
+    const Field& field = *chain.back();
+    const TypeKind parent = (chain.size() == 1 ? column : *chain[chain.size() - 2]).type.kind;
+    const std::string alter =
+        Format("ALTER COLUMN {}.{}", QuotePath(path), QuotePath(PathOf(chain)));
+    if (!field.nullable && parent != TypeKind::kStruct && field.name != "key")
+      actions.push_back(alter + " SET NOT NULL");
+    if (!field.metadata.empty())
+      actions.push_back(Format("{} SET METADATA ({})", alter, PairsSql(field.metadata)));
+  });
+  return actions;
+}
+
+std::string WriteOrderAction(const TableDefinition& definition) {
+  if (definition.sort_order.empty()) return "WRITE UNORDERED";
+  const std::string mode = GetText(definition.properties, "write.distribution-mode").value_or("");
+  return Format("WRITE {}ORDERED BY {}", mode == "range" ? "" : "LOCALLY ",
+                SortOrderSql(definition));
+}
+
+std::string IdentifierFieldsSql(const TableDefinition& definition) {
+  std::vector<std::string> names;
+  for (const FieldId id : definition.identifier_fields)
+    names.push_back(ColumnSql(definition.schema, id));
+  return Join(names, ", ");
+}
+
+bool IsBookkeeping(const std::string& key) {
+  return key == "delta.columnMapping.maxColumnId" || key == "schema.name-mapping.default" ||
+         key.starts_with("delta.inCommitTimestampEnablement") ||
+         key.starts_with("delta.rowTracking.materialized");
+}
+
+std::vector<std::string> CreateTableSql(const Target& target, const TableState& table) {
   const TableDefinition& definition = table.definition;
 
-  std::vector<std::string> items(definition.schema.fields.size());
-  std::ranges::transform(definition.schema.fields, items.begin(), ColumnDefinition);
+  std::vector<std::string> items;
+  for (const Field& field : definition.schema.fields)
+    items.push_back(Format("{} {}", QuoteName(field.name), ColumnClausesSql(field)));
   for (const CheckConstraint& check : definition.checks)
     items.push_back(Format("CONSTRAINT {} CHECK ({})", QuoteName(check.name), check.sql));
   std::string sql = Format("CREATE TABLE {} (\n  {})\nUSING {}", target.Display(),
@@ -112,10 +127,16 @@ Outcome Run(Transaction& transaction, const sql::ShowCreateTable& statement) {
   if (const Properties properties = RecreatingProperties(table); !properties.empty()) {
     sql += Format("\nTBLPROPERTIES (\n  {})", PairsSql(properties, ",\n  "));
   }
-  for (const std::string& action : LaterActions(definition, {first_named, fields.end()})) {
-    sql += Format(";\nALTER TABLE {} {}", target.Display(), action);
-  }
-  return NameListing("createtab_stmt", {sql + "\n"});
+  std::vector<std::string> statements = {sql};
+  for (const std::string& action : LaterActions(definition, {first_named, fields.end()}))
+    statements.push_back(Format("ALTER TABLE {} {}", target.Display(), action));
+  return statements;
+}
+
+Outcome Run(Transaction& transaction, const sql::ShowCreateTable& statement) {
+  const Target target = FindTarget(transaction.workspace(), statement.table);
+  const std::vector<std::string> statements = CreateTableSql(target, StateOf(transaction, target));
+  return NameListing("createtab_stmt", {Join(statements, ";\n") + "\n"});
 }
 
 }  // namespace sandur::command

@@ -92,8 +92,9 @@ PartitionTransform ReadPartitionTransform(TokenStream& in);
 // NAMESPACE, DATABASE or SCHEMA.
 bool AcceptNamespaceWord(TokenStream& in);
 
-// read_write.cc: after INSERT, UPDATE and DELETE.
+// read_write.cc: after INSERT, COPY INTO, UPDATE and DELETE.
 Insert ReadInsert(TokenStream& in, std::vector<CommonTable> with);
+Statement ReadCopyInto(TokenStream& in);
 Statement ReadUpdate(TokenStream& in);
 Statement ReadDelete(TokenStream& in);
 

@@ -7,13 +7,31 @@ namespace sandur::sql {
 namespace {
 
 void RefuseKnownStatements(const TokenStream& in) {
-  in.RefuseAny({"MERGE",       "CALL",    "OPTIMIZE",  "VACUUM",
-                "COPY INTO",   "EXPLAIN", "RESTORE",   "CONVERT TO DELTA",
-                "GENERATE",    "REORG",   "FSCK",      "MSCK",
-                "REPAIR",      "ANALYZE", "CACHE",     "UNCACHE",
-                "CLEAR CACHE", "REFRESH", "LOAD DATA", "ADD JAR",
-                "ADD FILE",    "LIST",    "DECLARE",   "EXECUTE IMMEDIATE",
-                "GRANT",       "REVOKE"});
+  in.RefuseAny({"MERGE",
+                "CALL",
+                "OPTIMIZE",
+                "VACUUM",
+                "EXPLAIN",
+                "RESTORE",
+                "CONVERT TO DELTA",
+                "GENERATE",
+                "REORG",
+                "FSCK",
+                "MSCK",
+                "REPAIR",
+                "ANALYZE",
+                "CACHE",
+                "UNCACHE",
+                "CLEAR CACHE",
+                "REFRESH",
+                "LOAD DATA",
+                "ADD JAR",
+                "ADD FILE",
+                "LIST",
+                "DECLARE",
+                "EXECUTE IMMEDIATE",
+                "GRANT",
+                "REVOKE"});
   in.RefuseAny({"ALTER VIEW", "ALTER NAMESPACE", "ALTER DATABASE", "ALTER SCHEMA", "DROP VIEW",
                 "DROP FUNCTION", "DROP TEMPORARY", "DROP INDEX", "COMMENT ON NAMESPACE",
                 "COMMENT ON DATABASE", "COMMENT ON SCHEMA", "SHOW VIEWS", "SHOW FUNCTIONS",
@@ -74,6 +92,7 @@ Statement ReadStatement(TokenStream& in) {
   RefuseKnownStatements(in);
   if (in.AtAny({"SELECT", "WITH", "VALUES", "TABLE", "FROM", "("})) return ReadQueryOrInsert(in);
   if (in.Accept("INSERT")) return ReadInsert(in, {});
+  if (in.Accept("COPY")) return ReadCopyInto(in);
   if (in.Accept("UPDATE")) return ReadUpdate(in);
   if (in.Accept("DELETE")) return ReadDelete(in);
   if (in.Accept("TRUNCATE")) return ReadTruncate(in);
@@ -90,6 +109,12 @@ Statement ReadStatement(TokenStream& in) {
   throw UnknownStatement(in);
 }
 
+Statement ReadTerminated(TokenStream& in) {
+  Statement statement = ReadStatement(in);
+  while (in.At(";")) in.Take();
+  return statement;
+}
+
 template <typename Read>
 auto ReadWhole(std::string_view text, std::string_view what, Read read) {
   TokenStream in(text);
@@ -102,10 +127,13 @@ auto ReadWhole(std::string_view text, std::string_view what, Read read) {
 }  // namespace
 
 Statement ParseStatement(std::string_view text) {
+  return ReadWhole(text, "statement", ReadTerminated);
+}
+
+Statement ParseDeclaration(std::string_view text) {
   return ReadWhole(text, "statement", [](TokenStream& in) {
-    Statement statement = ReadStatement(in);
-    while (in.At(";")) in.Take();
-    return statement;
+    in.TakeForeignTypes();
+    return ReadTerminated(in);
   });
 }
 

@@ -13,6 +13,9 @@ namespace sandur::sql {
 
 // Semicolons may follow the statement.
 Statement ParseStatement(std::string_view text);
+// The same, but with the types that only other engines can create, such as UUID, so that any
+// table's definition can be read back.
+Statement ParseDeclaration(std::string_view text);
 ExprPtr ParseExpression(std::string_view text);
 // The result has no field ids.
 Type ParseType(std::string_view text);

@@ -39,6 +39,25 @@ constexpr auto kTypeNames = std::to_array<TypeName>({
     {"INTERVAL DAY TO SECOND", TypeKind::kDayTimeInterval},
 });
 
+constexpr auto kForeignTypeNames = std::to_array<TypeName>({
+    {"UUID", TypeKind::kUuid},
+    {"TIME", TypeKind::kTime},
+    {"TIMESTAMPTZ_NS", TypeKind::kTimestampNanos},
+    {"TIMESTAMP_NS", TypeKind::kTimestampNtzNanos},
+    {"VARIANT", TypeKind::kVariant},
+});
+
+std::optional<Type> TryReadForeignType(TokenStream& in) {
+  if (!in.takes_foreign_types()) return std::nullopt;
+  for (const TypeName& type : kForeignTypeNames) {
+    if (in.Accept(type.name)) return Type::Of(type.kind);
+  }
+  if (!in.Accept("FIXED (")) return std::nullopt;
+  const auto length = static_cast<int>(in.ReadInteger("a length", 1, INT32_MAX));
+  in.Expect(")");
+  return Type{.kind = TypeKind::kFixed, .length = length};
+}
+
 Error UnknownType(const TokenStream& in) {
   if (!in.AtName()) return in.Expected("a type");
   return Error(errc::kUnsupportedDatatype,
@@ -98,6 +117,7 @@ class ColumnReader {
     for (const TypeName& type : kTypeNames) {
       if (in_.Accept(type.name)) return Type::Of(type.kind);
     }
+    if (std::optional<Type> foreign = TryReadForeignType(in_)) return *std::move(foreign);
     if (in_.AcceptAny({"DECIMAL", "DEC", "NUMERIC"})) return ReadDecimal(in_);
     if (in_.AcceptAny({"CHAR", "CHARACTER"})) return ReadText(in_, Declared::kChar);
     if (in_.Accept("VARCHAR")) return ReadText(in_, Declared::kVarchar);

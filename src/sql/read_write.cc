@@ -1,6 +1,7 @@
+#include "core/text.h"
 #include "sql/grammar.h"
 
-// INSERT, UPDATE and DELETE.
+// INSERT, COPY INTO, UPDATE and DELETE.
 namespace sandur::sql {
 namespace {
 
@@ -64,6 +65,35 @@ Insert ReadInsert(TokenStream& in, std::vector<CommonTable> with) {
         Query{.with = std::move(with), .body = insert.source, .span = insert.source->span});
   }
   return insert;
+}
+
+Statement ReadCopyInto(TokenStream& in) {
+  in.Expect("INTO");
+  CopyInto copy{in.ReadName("a table name")};
+  in.Expect("FROM");
+  if (in.At("(")) {
+    throw in.Unsupported("COPY INTO from a query")
+        .Hint("Use INSERT INTO ... SELECT ... FROM csv.`path`.");
+  }
+  copy.location = in.ReadString("a path in quotes");
+  in.Expect("FILEFORMAT");
+  in.Accept("=");
+  copy.format = in.ReadIdentifier("CSV, JSON or PARQUET");
+  copy.format.text = ToLower(copy.format.text);
+  while (!in.AtEnd()) {
+    if (in.AtAny({"FILES", "PATTERN"})) {
+      throw in.Unsupported(ToUpper(in.Peek().text)).Hint("Put a glob in the path: 'dir/*.csv'.");
+    }
+    in.RefuseAny({"VALIDATE"});
+    if (copy.format_options.empty() && in.Accept("FORMAT_OPTIONS")) {
+      copy.format_options = ReadProperties(in);
+    } else if (copy.copy_options.empty() && in.Accept("COPY_OPTIONS")) {
+      copy.copy_options = ReadProperties(in);
+    } else {
+      throw in.Expected("FORMAT_OPTIONS or COPY_OPTIONS, once each");
+    }
+  }
+  return copy;
 }
 
 Statement ReadUpdate(TokenStream& in) {

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/utf16.h"
 #include "sql/lexer.h"
 #include "sql/region_tracker.h"
 
@@ -11,8 +12,23 @@ struct ScriptSplitter::State {
   ScriptStatement pending;
   sql::RegionTracker tracker;
   size_t line = 1;
+  // Bytes that have arrived and cannot be decoded yet.
+  std::string raw;
+  bool knows_encoding = false;
+  std::optional<std::endian> utf16;
+
+  std::string Decode(std::string_view bytes) {
+    raw += bytes;
+    if (!knows_encoding && raw.size() < 2) return {};
+    if (!std::exchange(knows_encoding, true)) utf16 = DetectUtf16(raw);
+    if (!utf16) return std::exchange(raw, {});
+    std::string text;
+    DecodeUtf16(raw, *utf16, text);
+    return text;
+  }
 
   void Append(char c) {
+    if (c == '\n' && pending.text.ends_with('\r')) pending.text.pop_back();
     if (pending.text.empty()) pending.line = line;
     if (c == '\n') ++line;
     if (pending.text.empty() && sql::IsSpace(c)) return;
@@ -42,7 +58,7 @@ ScriptSplitter::~ScriptSplitter() = default;
 
 std::vector<ScriptStatement> ScriptSplitter::Feed(std::string_view text) {
   std::vector<ScriptStatement> statements;
-  for (const char c : text) {
+  for (const char c : state_->Decode(text)) {
     if (c == ';' && state_->tracker.InCode()) {
       state_->EndStatement(statements);
     } else {
@@ -54,8 +70,11 @@ std::vector<ScriptStatement> ScriptSplitter::Feed(std::string_view text) {
 
 std::vector<ScriptStatement> ScriptSplitter::Finish() {
   std::vector<ScriptStatement> statements;
+  for (const char c : state_->raw) {
+    if (state_->utf16 || c != ';') state_->Append(state_->utf16 ? kUndecodable : c);
+  }
   state_->EndStatement(statements);
-  state_->line = 1;
+  *state_ = {};
   return statements;
 }
 

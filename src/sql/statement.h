@@ -111,6 +111,15 @@ struct Insert {
   std::string replace_where_sql{};
 };
 
+struct CopyInto {
+  Name table;
+  std::string location{};
+  // FILEFORMAT, in lower case.
+  Identifier format{};
+  Properties format_options{};
+  Properties copy_options{};
+};
+
 struct Update {
   Name table;
   std::optional<Identifier> alias{};
@@ -183,8 +192,8 @@ struct ShowTableProperties {
 using Statement =
     std::variant<QueryStatement, CreateNamespace, DropNamespace, Use, DescribeNamespace,
                  ShowCatalogs, ShowCurrentNamespace, ShowNamespaces, ShowTables, CreateTable,
-                 DropTable, RenameTable, TruncateTable, AlterTable, Insert, Update, Delete,
-                 SetSetting, ShowSettings, ResetSettings, DescribeTable, DescribeDetail,
+                 DropTable, RenameTable, TruncateTable, AlterTable, Insert, CopyInto, Update,
+                 Delete, SetSetting, ShowSettings, ResetSettings, DescribeTable, DescribeDetail,
                  DescribeHistory, DescribeMapping, DescribeQuery, ShowCreateTable, ShowColumns,
                  ShowTableProperties>;
 

@@ -82,6 +82,8 @@ class TokenStream {
   // The index of the `?` just taken.
   size_t CountPositionalParameter() { return positional_parameters_++; }
   std::vector<WindowUse>& window_uses() { return window_uses_; }
+  bool takes_foreign_types() const { return takes_foreign_types_; }
+  void TakeForeignTypes() { takes_foreign_types_ = true; }
 
  private:
   friend class Nesting;
@@ -94,6 +96,7 @@ class TokenStream {
   size_t next_ = 0;
   size_t positional_parameters_ = 0;
   std::vector<WindowUse> window_uses_;
+  bool takes_foreign_types_ = false;
   int depth_ = 0;
   int deepest_ = 0;
 };

@@ -230,7 +230,8 @@ RowSourcePtr OpenFileSource(const Context& context, const FileSourceSpec& spec) 
   }
   files::FileSetSpec contents{.fields = spec.fields,
                               .options = CheckOptions(*format, spec.options),
-                              .match_by_name = spec.match_by_name && spec.fields};
+                              .match_by_name = spec.match_by_name && spec.fields,
+                              .on_bad_value = spec.on_bad_value};
   const bool declared = spec.fields && !spec.match_by_name;
   const files::Listing listing = files::ListFiles(*context.storage, spec.location);
   for (const files::ListedFile& file : listing.files) contents.paths.push_back(file.path);

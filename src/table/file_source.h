@@ -1,13 +1,19 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "io/context.h"
+#include "sandur/error.h"
 #include "table/row_source.h"
 
 namespace sandur {
+
+// Told of text that is not a value of its column's type, with the row's index in the batch that is
+// being read.
+using OnBadValue = std::function<void(const std::string& column, size_t row, const Error& error)>;
 
 // Loose files read as a table.
 struct FileSourceSpec {
@@ -23,6 +29,8 @@ struct FileSourceSpec {
   // headers or keys, ignoring case and surrounding spaces and with ` ` or `-` for `_`. Those are
   // spelled and typed as in `fields`, and any others are strings. Parquet keeps its own types.
   bool match_by_name = false;
+  // With this, such a value is read as NULL instead of failing.
+  OnBadValue on_bad_value{};
 };
 
 bool IsFileFormat(const std::string& format);

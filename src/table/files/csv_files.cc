@@ -95,8 +95,9 @@ class Rows {
 class CsvReader final : public BatchReader {
  public:
   CsvReader(const Context& context, const CsvFile& file, const Properties& options,
-            std::vector<Field> fields)
+            std::vector<Field> fields, const OnBadValue& on_bad_value)
       : context_(context),
+        on_bad_value_(on_bad_value),
         path_(file.path),
         rows_(context, file, options),
         fields_(std::move(fields)),
@@ -112,7 +113,7 @@ class CsvReader final : public BatchReader {
     for (size_t bytes = 0; count < kTextBatchRows && bytes < kTextBatchBytes && rows_.Next();
          ++count) {
       for (size_t i = 0; i < fields_.size(); ++i)
-        columns[i].push_back(Convert(cells_[i], fields_[i]));
+        columns[i].push_back(Convert(count, cells_[i], fields_[i]));
       bytes += rows_.record().bytes();
     }
     if (count == 0) {
@@ -129,20 +130,24 @@ class CsvReader final : public BatchReader {
   }
 
  private:
-  Value Convert(size_t cell, const Field& field) {
+  Value Convert(size_t row, size_t cell, const Field& field) {
     if (rows_.IsNull(cell)) return {};
     const std::string_view text = rows_.record()[cell];
     if (field.type.kind == TypeKind::kString) return std::string(text);
     if (Trim(text).empty()) return {};
     std::optional<Value> value = values_.Parse(text, field.type);
     if (value) return std::move(*value);
-    throw rows_
-        .Fault(Format("{} is not a valid {} for column {}", Excerpt(text), ToString(field.type),
-                      QuoteName(field.name)))
-        .Hint(TextValues::Cure(field.type));
+    const Error error = rows_
+                            .Fault(Format("{} is not a valid {} for column {}", Excerpt(text),
+                                          ToString(field.type), QuoteName(field.name)))
+                            .Hint(TextValues::Cure(field.type));
+    if (!on_bad_value_) throw Error(error);
+    on_bad_value_(field.name, row, error);
+    return {};
   }
 
   const Context& context_;
+  const OnBadValue& on_bad_value_;
   const std::string& path_;
   Rows rows_;
   std::vector<Field> fields_;
@@ -178,7 +183,10 @@ struct ColumnGuess {
 class CsvFiles final : public FileSet {
  public:
   CsvFiles(Context context, FileSetSpec spec)
-      : context_(std::move(context)), options_(spec.options), values_(options_, {}) {
+      : context_(std::move(context)),
+        options_(spec.options),
+        on_bad_value_(spec.on_bad_value),
+        values_(options_, {}) {
     const bool may_rename = spec.fields && !spec.match_by_name && options_.contains("header");
     if (spec.fields && !spec.match_by_name) fields_ = *spec.fields;
     for (const std::string& path : spec.paths) {
@@ -202,7 +210,8 @@ class CsvFiles final : public FileSet {
 
   std::unique_ptr<BatchReader> Read(const Piece& piece,
                                     const std::vector<Field>& fields) const override {
-    return std::make_unique<CsvReader>(context_, files_[piece.file], options_, fields);
+    return std::make_unique<CsvReader>(context_, files_[piece.file], options_, fields,
+                                       on_bad_value_);
   }
 
  private:
@@ -269,6 +278,7 @@ class CsvFiles final : public FileSet {
 
   Context context_;
   Properties options_;
+  OnBadValue on_bad_value_;
   TextValues values_;
   std::vector<CsvFile> files_;
   std::vector<Field> fields_;

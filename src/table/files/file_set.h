@@ -8,7 +8,7 @@
 #include "core/predicate.h"
 #include "core/schema.h"
 #include "datafile/batch.h"
-#include "io/context.h"
+#include "table/file_source.h"
 
 namespace sandur::files {
 
@@ -42,6 +42,7 @@ struct FileSetSpec {
   // With lower-case keys, all of them known to the format.
   Properties options;
   bool match_by_name = false;
+  OnBadValue on_bad_value{};
 };
 
 // The field that a header cell or key means: by name, or else by `Last Name` for `last_name`.

@@ -100,8 +100,9 @@ const JsonValue* OrNull(const JsonValue& value) {
 class JsonReader final : public BatchReader {
  public:
   JsonReader(const Context& context, const std::string& path, const Properties& options,
-             std::vector<Field> fields)
+             std::vector<Field> fields, const OnBadValue& on_bad_value)
       : records_(context, path, options),
+        on_bad_value_(on_bad_value),
         fields_(std::move(fields)),
         values_(options, context.settings->time_zone()) {}
 
@@ -114,6 +115,7 @@ class JsonReader final : public BatchReader {
       rows.push_back(std::move(*row));
     }
     if (rows.empty()) return nullptr;
+    for (size_t row = 0; on_bad_value_ && row < rows.size(); ++row) ClearBadMembers(rows[row], row);
     JsonColumn objects(rows.size());
     std::ranges::transform(rows, objects.begin(), OrNull);
     return arrow::RecordBatch::Make(ToArrow(fields_), std::ssize(rows), Members(objects, fields_));
@@ -127,6 +129,19 @@ class JsonReader final : public BatchReader {
         .Hint(value.kind == Kind::kString
                   ? TextValues::Cure(field.type)
                   : "Read it as STRING, which takes any value, and convert it in SQL.");
+  }
+
+  void ClearBadMembers(JsonValue& object, size_t row) const {
+    for (JsonValue& member : object.children) {
+      const std::optional<size_t> index = FindColumn(fields_, member.key);
+      if (!index) continue;
+      try {
+        Build({OrNull(member)}, fields_[*index]);
+      } catch (const Error& error) {
+        on_bad_value_(fields_[*index].name, row, error);
+        member.kind = Kind::kNull;
+      }
+    }
   }
 
   arrow::ArrayVector Members(const JsonColumn& objects, const std::vector<Field>& fields) const {
@@ -211,6 +226,7 @@ class JsonReader final : public BatchReader {
   }
 
   JsonRecords records_;
+  const OnBadValue& on_bad_value_;
   std::vector<Field> fields_;
   TextValues values_;
   TextValues literals_{{}, {}};
@@ -233,7 +249,8 @@ class JsonFiles final : public FileSet {
   JsonFiles(Context context, FileSetSpec spec)
       : context_(std::move(context)),
         paths_(std::move(spec.paths)),
-        options_(std::move(spec.options)) {
+        options_(std::move(spec.options)),
+        on_bad_value_(std::move(spec.on_bad_value)) {
     if (spec.match_by_name) {
       fields_ = Survey().FieldsLike(*spec.fields);
     } else {
@@ -246,7 +263,8 @@ class JsonFiles final : public FileSet {
 
   std::unique_ptr<BatchReader> Read(const Piece& piece,
                                     const std::vector<Field>& fields) const override {
-    return std::make_unique<JsonReader>(context_, paths_[piece.file], options_, fields);
+    return std::make_unique<JsonReader>(context_, paths_[piece.file], options_, fields,
+                                        on_bad_value_);
   }
 
  private:
@@ -264,6 +282,7 @@ class JsonFiles final : public FileSet {
   Context context_;
   std::vector<std::string> paths_;
   Properties options_;
+  OnBadValue on_bad_value_;
   std::vector<Field> fields_;
 };
 

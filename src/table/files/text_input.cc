@@ -1,12 +1,11 @@
 #include "table/files/text_input.h"
 
 #include <arrow/util/compression.h>
-#include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
 
 #include "core/text.h"
+#include "core/utf16.h"
 #include "datafile/arrow_bridge.h"
 
 namespace sandur::files {
@@ -15,13 +14,6 @@ namespace {
 using std::string_view_literals::operator""sv;
 
 constexpr int64_t kBlockBytes = int64_t{256} * 1024;
-// Never part of UTF-8, so CheckText reports it with its line.
-constexpr char kUndecodable = '\xFF';
-
-void AppendCodePoint(std::string& text, int32_t code_point) {
-  std::array<utf8proc_uint8_t, 4> bytes{};
-  text.append(bytes.begin(), bytes.begin() + utf8proc_encode_char(code_point, bytes.data()));
-}
 
 // Windows-1252 differs from Latin-1 only from 0x80 to 0x9F.
 int32_t FromWindows1252(unsigned char byte) {
@@ -154,9 +146,8 @@ TextInput::Encoding TextInput::ChooseEncoding(const Properties& options) {
     raw_.erase(0, mark.size());
     return encoding;
   }
-  if ((name.empty() || name == "utf16") && raw_.size() >= 2) {
-    if (raw_[1] == '\0') return Encoding::kUtf16Le;
-    if (raw_[0] == '\0') return Encoding::kUtf16Be;
+  if (const auto order = DetectUtf16(raw_); order && (name.empty() || name == "utf16")) {
+    return order == std::endian::little ? Encoding::kUtf16Le : Encoding::kUtf16Be;
   }
   return names.at(name);
 }
@@ -170,7 +161,8 @@ bool TextInput::Refill() {
     if (encoding_ == Encoding::kUtf8) {
       block_.swap(raw_);
     } else if (encoding_ == Encoding::kUtf16Le || encoding_ == Encoding::kUtf16Be) {
-      DecodeUtf16();
+      DecodeUtf16(raw_, encoding_ == Encoding::kUtf16Le ? std::endian::little : std::endian::big,
+                  block_);
     } else {
       for (const unsigned char byte : std::exchange(raw_, {})) {
         AppendCodePoint(block_, encoding_ == Encoding::kLatin1 ? byte : FromWindows1252(byte));
@@ -181,31 +173,6 @@ bool TextInput::Refill() {
     break;
   }
   return !block_.empty();
-}
-
-// Leaves an incomplete character in raw_.
-void TextInput::DecodeUtf16() {
-  const size_t high = encoding_ == Encoding::kUtf16Le ? 1 : 0;
-  const auto unit_at = [&](size_t at) {
-    return static_cast<uint8_t>(raw_[at + high]) << 8 | static_cast<uint8_t>(raw_[at + 1 - high]);
-  };
-  size_t at = 0;
-  for (; at + 2 <= raw_.size(); at += 2) {
-    int32_t code_point = unit_at(at);
-    if ((code_point & 0xFC00) == 0xD800) {
-      if (at + 4 > raw_.size()) break;
-      if ((unit_at(at + 2) & 0xFC00) == 0xDC00) {
-        at += 2;
-        code_point = 0x10000 + ((code_point & 0x3FF) << 10) + (unit_at(at) & 0x3FF);
-      }
-    }
-    if (utf8proc_codepoint_valid(code_point)) {
-      AppendCodePoint(block_, code_point);
-    } else {
-      block_ += kUndecodable;
-    }
-  }
-  raw_.erase(0, at);
 }
 
 void TextInput::CheckText(std::string_view record, int64_t line) const {

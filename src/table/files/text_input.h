@@ -60,7 +60,6 @@ class TextInput {
 
   Encoding ChooseEncoding(const Properties& options);
   bool Refill();
-  void DecodeUtf16();
 
   std::string path_;
   std::unique_ptr<Bytes> bytes_;

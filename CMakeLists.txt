@@ -37,7 +37,8 @@ sandur_module(analyzer std sandur_sql sandur_table ${RE2_LIBRARY})
 sandur_module(query arrow sandur_analyzer ${CMAKE_DL_LIBS})
 sandur_module(write arrow sandur_query)
 sandur_module(command std sandur_write sandur_catalog)
-sandur_module(session arrow sandur_command)
+sandur_module(contract json sandur_command)
+sandur_module(session arrow sandur_contract)
 
 set_source_files_properties(src/core/version.cc PROPERTIES
   COMPILE_DEFINITIONS SANDUR_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)

@@ -37,4 +37,10 @@ std::optional<std::string_view> InputFile::Read() {
   }
 }
 
+std::string InputFile::ReadAll() {
+  std::string text;
+  while (const std::optional<std::string_view> chunk = Read()) text += *chunk;
+  return text;
+}
+
 }  // namespace sandur::cli

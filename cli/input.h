@@ -16,12 +16,15 @@ class InputFile {
  public:
   InputFile() = default;
   explicit InputFile(const std::string& path);
+  // Takes over an open descriptor.
+  InputFile(std::string name, int descriptor) : path_(std::move(name)), descriptor_(descriptor) {}
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
 
   // Waits for some bytes, which stay valid until the next call. Empty at the end.
   std::optional<std::string_view> Read();
+  std::string ReadAll();
 
  private:
   std::string path_ = "standard input";

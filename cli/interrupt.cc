@@ -3,10 +3,12 @@
 #include <atomic>
 #include <csignal>
 
+#include "sandur/error.h"
+
 namespace sandur::cli {
 namespace {
 
-std::atomic<Session*> running_session = nullptr;
+std::atomic<const std::function<void()>*> canceller = nullptr;
 std::atomic<bool> interrupted = false;
 
 void OnInterrupt(int /*signal*/) {
@@ -14,13 +16,13 @@ void OnInterrupt(int /*signal*/) {
     std::signal(SIGINT, SIG_DFL);
     std::raise(SIGINT);
   }
-  if (Session* session = running_session.load()) session->Cancel();
+  if (const auto* cancel = canceller.load()) (*cancel)();
 }
 
 }  // namespace
 
-InterruptHandler::InterruptHandler(Session& session) {
-  running_session = &session;
+InterruptHandler::InterruptHandler(std::function<void()> cancel) : cancel_(std::move(cancel)) {
+  canceller = &cancel_;
   // Without SA_RESTART, so that a wait for input ends too.
   struct sigaction action = {};
   action.sa_handler = OnInterrupt;
@@ -29,7 +31,7 @@ InterruptHandler::InterruptHandler(Session& session) {
 
 InterruptHandler::~InterruptHandler() {
   std::signal(SIGINT, SIG_DFL);
-  running_session = nullptr;
+  canceller = nullptr;
 }
 
 void ThrowIfInterrupted() {

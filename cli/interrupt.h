@@ -1,16 +1,19 @@
 #pragma once
 
-#include "sandur/session.h"
+#include <functional>
 
 namespace sandur::cli {
 
-// While it lives, Ctrl-C cancels the session's statement, and a second one ends the process.
+// While it lives, Ctrl-C calls `cancel` in a signal handler, and a second one ends the process.
 class InterruptHandler {
  public:
-  explicit InterruptHandler(Session& session);
+  explicit InterruptHandler(std::function<void()> cancel);
   InterruptHandler(const InterruptHandler&) = delete;
   InterruptHandler& operator=(const InterruptHandler&) = delete;
   ~InterruptHandler();
+
+ private:
+  std::function<void()> cancel_;
 };
 
 // Throws kCancelled if Ctrl-C was pressed since the last ForgetInterrupt.

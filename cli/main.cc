@@ -3,6 +3,7 @@
 #include <csignal>
 #include <new>
 
+#include "contract_command.h"
 #include "file_tree.h"
 #include "input.h"
 #include "interrupt.h"
@@ -40,8 +41,9 @@ bool RunStatements(const Options& options, Runner& runner) {
 
 ExitStatus Run(Options options) {
   options.session.on_notice = [](std::string_view notice) { Tell("Notice: " + Printable(notice)); };
+  if (options.contract) return RunContractCommand(options, *options.contract);
   Session session(options.session);
-  const InterruptHandler interrupt_handler(session);
+  const InterruptHandler interrupt_handler([&] { session.Cancel(); });
   Destination destination(options.output);
   if (options.files_of) {
     const TableFiles files = session.Files(*options.files_of);

@@ -19,8 +19,9 @@ Examples:
   sandur --define day=2025-06-01 -f nightly.sql
   sandur --format csv --output t.csv -e 'SELECT * FROM delta.`/data/t`'
   sandur files t
+  sandur contract plan contracts/
 
-Exit status: 0 success, 1 failure, 2 bad usage.
+Exit status: 0 success, 1 failure, 2 bad usage, 3 a contract finding.
 )";
 
 using Pairs = std::map<std::string, std::string>;
@@ -39,9 +40,7 @@ void AddPairsOption(CLI::App& app, const std::string& flag, const std::string& f
 
 // Keys that are already in `conf` keep their values.
 void AddPropertiesFile(const std::string& path, Pairs& conf) {
-  std::string text;
-  InputFile file(path);
-  while (const std::optional<std::string_view> chunk = file.Read()) text += *chunk;
+  std::string text = InputFile(path).ReadAll();
   if (text.starts_with("\ufeff")) text.erase(0, 3);
 
   Pairs found;
@@ -57,27 +56,86 @@ void AddPropertiesFile(const std::string& path, Pairs& conf) {
   conf.merge(found);
 }
 
-void AddFormatOption(CLI::App& app, OutputFormat& format) {
-  const auto choose = [&format](const std::string& name) {
-    static const std::map<std::string, OutputFormat> kFormats = {
-        {"table", OutputFormat::kTable},
-        {"csv", OutputFormat::kCsv},
-        {"jsonl", OutputFormat::kJsonl},
-        {"parquet", OutputFormat::kParquet}};
-    const auto found = kFormats.find(name);
-    if (found == kFormats.end()) {
-      throw CLI::ValidationError("--format", "expected table, csv, jsonl or parquet");
-    }
-    format = found->second;
+CLI::Option* AddText(CLI::App& app, const std::string& flag, const std::string& form,
+                     std::optional<std::string>& target, const std::string& description) {
+  const auto set = [&target](const std::string& value) { target = value; };
+  return app.add_option_function<std::string>(flag, set, description)->type_name(form);
+}
+
+void AddContractCommands(CLI::App& app, ContractOptions& options) {
+  using enum ContractOptions::Verb;
+  CLI::App* contract = app.add_subcommand("contract", "Keep tables true to CREATE TABLE files");
+  contract->require_subcommand(1)->footer(
+      "--format is text (default), jsonl or github. Exit status 3 is a finding.");
+  const auto add = [&](ContractOptions::Verb verb, const std::string& name,
+                       const std::string& operand, const std::string& description) {
+    CLI::App* command = contract->add_subcommand(name, description);
+    command->add_option(operand, options.operands)
+        ->type_name("")
+        ->required()
+        ->expected(1, verb == kDiff ? 2 : 1);
+    return command->callback([&options, verb] { options.verb = verb; });
   };
-  app.add_option_function<std::string>("--format", choose, "table (default), csv, jsonl or parquet")
+  add(kExport, "export", "TABLE", "Print a table's contract");
+  add(kPlan, "plan", "PATH",
+      "Print the statements that bring tables to a file or folder of contracts");
+  CLI::App* apply =
+      add(kApply, "apply", "PATH", "Run those statements, as one commit for each table");
+  apply->add_flag("--allow-breaking", options.allowed.breaking,
+                  "Also what breaks readers or writers");
+  apply->add_flag("--allow-destructive", options.allowed.destructive, "Also what loses data");
+  CLI::App* diff =
+      add(kDiff, "diff", "PATH", "Classify the changes from one file or folder to another");
+  AddText(*diff, "--against", "GIT_REF", options.against,
+          "Compare one path with what it was in Git");
+  add(kHistory, "history", "TABLE", "List the changes of a table's schema");
+  CLI::App* check =
+      add(kCheck, "check", "FILE", "Report every rule of a contract that some data breaks");
+  check->add_option("--data", options.data.path_or_table, "A table, file, folder or glob")
+      ->type_name("PATH_OR_TABLE")
+      ->required();
+  check
+      ->add_option("--data-format", options.data.format,
+                   "csv, json or parquet; by default the files' names tell")
       ->type_name("FORMAT");
+  AddPairsOption(*check, "--option", "KEY=VALUE", options.data.options,
+                 "As in COPY INTO's FORMAT_OPTIONS; may be repeated");
+}
+
+OutputFormat OutputFormatNamed(const std::string& name) {
+  if (name == "table") return OutputFormat::kTable;
+  if (name == "csv") return OutputFormat::kCsv;
+  if (name == "jsonl") return OutputFormat::kJsonl;
+  if (name == "parquet") return OutputFormat::kParquet;
+  throw CLI::ValidationError("--format", "expected table, csv, jsonl or parquet");
+}
+
+ReportFormat ReportFormatNamed(const std::string& name) {
+  if (name == "text" || name == "table") return ReportFormat::kText;
+  if (name == "jsonl") return ReportFormat::kJsonl;
+  if (name == "github") return ReportFormat::kGithub;
+  throw CLI::ValidationError("--format", "expected text, jsonl or github");
+}
+
+void CheckCombination(const ContractOptions& contract) {
+  using enum ContractOptions::Verb;
+  if (contract.verb == kDiff && contract.operands.size() != (contract.against ? 1 : 2)) {
+    throw CLI::ValidationError("diff takes OLD and NEW, or one path and --against GIT_REF");
+  }
+  if (contract.verb == kExport && contract.format != ReportFormat::kText) {
+    throw CLI::ValidationError("export prints SQL, so it takes no --format");
+  }
+  if (contract.verb == kHistory && contract.format == ReportFormat::kGithub) {
+    throw CLI::ValidationError("history has no file to annotate, so its --format is text or jsonl");
+  }
 }
 
 void CheckCombination(const Options& options) {
-  if (options.files_of && (options.sql || options.script)) {
-    throw CLI::ValidationError("files cannot be combined with -e or -f");
+  if ((options.files_of || options.contract) && (options.sql || options.script)) {
+    throw CLI::ValidationError(std::string(options.contract ? "contract" : "files") +
+                               " cannot be combined with -e or -f");
   }
+  if (options.contract) CheckCombination(*options.contract);
   if (options.files_of && options.format != OutputFormat::kTable) {
     throw CLI::ValidationError("files prints a tree, so it takes no --format");
   }
@@ -90,36 +148,40 @@ void CheckCombination(const Options& options) {
 
 std::variant<Options, ExitStatus> ParseOptions(int argc, const char* const* argv) {
   Options options;
+  ContractOptions contract;
   std::optional<std::string> properties_file;
+  std::optional<std::string> format;
   CLI::App app("Runs Spark SQL on Apache Iceberg and Delta Lake tables.", "sandur");
-  const auto add_text = [](CLI::App& to, const std::string& flag, const std::string& form,
-                           std::optional<std::string>& target, const std::string& description) {
-    const auto set = [&target](const std::string& value) { target = value; };
-    return to.add_option_function<std::string>(flag, set, description)->type_name(form);
-  };
   app.set_version_flag("--version", "sandur " + std::string(Version()));
   app.fallthrough()->require_subcommand(0, 1);
   app.get_formatter()->enable_footer_formatting(false);
 
-  CLI::Option* sql = add_text(app, "-e", "SQL", options.sql, "Run these statements");
-  add_text(app, "-f", "FILE", options.script, "Run the statements in a file")->excludes(sql);
+  CLI::Option* sql = AddText(app, "-e", "SQL", options.sql, "Run these statements");
+  AddText(app, "-f", "FILE", options.script, "Run the statements in a file")->excludes(sql);
   app.add_option("--warehouse", options.session.warehouse,
                  "Where tables live; by default $SANDUR_WAREHOUSE, then ./sandur-warehouse")
       ->type_name("DIR");
   AddPairsOption(app, "--conf", "KEY=VALUE", options.session.conf, "A setting; may be repeated");
-  add_text(app, "--properties-file", "FILE", properties_file, "Settings, one a line");
+  AddText(app, "--properties-file", "FILE", properties_file, "Settings, one a line");
   AddPairsOption(app, "--define", "NAME=VALUE", options.session.variables,
                  "The value of ${NAME}; may be repeated");
-  AddFormatOption(app, options.format);
-  add_text(app, "--output", "FILE", options.output, "Write the rows to a file");
+  AddText(app, "--format", "FORMAT", format, "table (default), csv, jsonl or parquet");
+  AddText(app, "--output", "FILE", options.output, "Write the rows to a file");
   app.add_flag("--read-only", options.session.read_only, "Refuse every statement that writes");
 
   CLI::App* files = app.add_subcommand("files", "Show a table's folder, and which files are live");
-  add_text(*files, "table", "TABLE", options.files_of, "A table's name, as in SQL")->required();
+  AddText(*files, "table", "TABLE", options.files_of, "A table's name, as in SQL")->required();
+  AddContractCommands(app, contract);
   app.footer(kExamples);
 
   try {
     app.parse(argc, argv);
+    if (app.got_subcommand("contract")) {
+      contract.format = ReportFormatNamed(format.value_or("text"));
+      options.contract = contract;
+    } else {
+      options.format = OutputFormatNamed(format.value_or("table"));
+    }
     CheckCombination(options);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? kSuccess : kBadUsage;

@@ -18,3 +18,5 @@ foreach(folder IN LISTS folders)
     add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   endif()
 endforeach()
+
+add_subdirectory(fuzz)

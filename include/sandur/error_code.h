@@ -32,6 +32,7 @@ inline constexpr ErrorCode kAmbiguousReference{"AMBIGUOUS_REFERENCE"};
 inline constexpr ErrorCode kFieldNotFound{"FIELD_NOT_FOUND"};
 inline constexpr ErrorCode kColumnAlreadyExists{"COLUMN_ALREADY_EXISTS"};
 inline constexpr ErrorCode kVersionNotFound{"VERSION_NOT_FOUND"};
+inline constexpr ErrorCode kChangesNotRecorded{"CHANGES_NOT_RECORDED"};
 inline constexpr ErrorCode kInvalidName{"INVALID_NAME"};
 
 // Analysis.
@@ -53,6 +54,7 @@ inline constexpr ErrorCode kInvalidArrayIndex{"INVALID_ARRAY_INDEX"};
 inline constexpr ErrorCode kNullMapKey{"NULL_MAP_KEY"};
 inline constexpr ErrorCode kDuplicatedMapKey{"DUPLICATED_MAP_KEY"};
 inline constexpr ErrorCode kScalarSubqueryTooManyRows{"SCALAR_SUBQUERY_TOO_MANY_ROWS"};
+inline constexpr ErrorCode kMergeCardinalityViolation{"MERGE_CARDINALITY_VIOLATION"};
 inline constexpr ErrorCode kInvalidParameterValue{"INVALID_PARAMETER_VALUE"};
 inline constexpr ErrorCode kUserRaisedException{"USER_RAISED_EXCEPTION"};
 inline constexpr ErrorCode kQueryFailed{"QUERY_FAILED"};

@@ -30,6 +30,8 @@ struct Relation {
 struct Environment {
   // Throws if there is no such relation. The same name always gives the same version.
   std::function<Relation(const sql::Name&, const std::optional<AsOf>&)> find_relation{};
+  // For table_changes: the table's name as text, and the first and last version.
+  std::function<Relation(const sql::Name&, const AsOf&, const std::optional<AsOf>&)> find_changes{};
   std::shared_ptr<const Settings> settings{};
   Parameters parameters{};
   // The statement's one reading of the clock.

@@ -61,6 +61,12 @@ class EnteringTable final : public Table {
 
   SnapshotPtr LoadLatest() const override { return table_->LoadLatest(); }
   SnapshotPtr Load(const AsOf& as_of) const override { return table_->Load(as_of); }
+  std::vector<HistoryEntry> History(size_t limit) const override { return table_->History(limit); }
+  std::vector<SchemaVersion> SchemaHistory() const override { return table_->SchemaHistory(); }
+  std::vector<CommitChanges> Changes(const AsOf& first,
+                                     const std::optional<AsOf>& last) const override {
+    return table_->Changes(first, last);
+  }
   SnapshotPtr StageCreate(TableDefinition wanted) const override {
     return table_->StageCreate(std::move(wanted));
   }

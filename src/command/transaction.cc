@@ -112,7 +112,7 @@ SnapshotPtr Transaction::Stage(const LoadedTable& table, TableDefinition wanted,
 
 WriteSummary Transaction::Commit(Table& table, Change change, StagedFiles& staged) const {
   if (change.read) {
-    if (!change.staged && change.added.empty() && change.removed.empty())
+    if (!change.staged && change.added.empty() && change.removed.empty() && change.thinned.empty())
       return {.version = change.read->state().version};
     if (Queries(*change.read)) change.read_filter = Predicate::Constant(true);
   }

@@ -184,6 +184,8 @@ LeafDecoder::Opened LeafDecoder::Open(const SourceFile& file, size_t row_group, 
   auto pages = std::make_unique<PageSource>(file, chunk, *descriptor);
 
   const bool is_byte_array = leaf.type.physical == Physical::kByteArray;
+  const int64_t values_per_row = chunk.value_count / file.row_groups()[row_group].row_count;
+  if (values_per_row > INT32_MAX / (is_byte_array ? 4 : leaf.type.Width())) throw TooManyBytes();
   const auto width =
       static_cast<double>(is_byte_array ? 4 + pages->LongestDictionaryEntry() : leaf.type.Width());
   const auto stored_bytes =

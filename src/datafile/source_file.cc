@@ -19,6 +19,9 @@ constexpr int64_t kMagicBytes = kMagic.size();
 // The footer's length and the magic.
 constexpr int64_t kTrailerBytes = 8;
 constexpr int64_t kFirstReadBytes = int64_t{64} << 10;
+constexpr int64_t kMaxRowGroupRows = INT32_MAX;
+// Above it lie the ids of hidden columns.
+constexpr FieldId kLastOrdinaryId = INT32_MAX - 200;
 
 Error Corrupt(std::string fault) { return {errc::kCorruptFile, std::move(fault)}; }
 
@@ -73,8 +76,11 @@ void SourceFile::ReadRowGroups() {
   for (const std::string_view encoded : footer_.Structs(file_metadata::kRowGroups)) {
     Struct group = Struct::Parse(encoded);
     const int64_t rows = group.RequiredInt(row_group::kNumRows);
-    if (rows < 0 || rows > INT64_MAX - row_count_)
-      throw Corrupt("a row group has an invalid row count");
+    if (rows < 0) throw Corrupt("a row group has an invalid row count");
+    if (rows > kMaxRowGroupRows) {
+      throw Error(errc::kLimitExceeded,
+                  Format("a row group claims over {} rows", kMaxRowGroupRows));
+    }
     const int64_t bytes = group.Int(row_group::kTotalCompressedSize)
                               .value_or(group.RequiredInt(row_group::kTotalByteSize));
     row_groups_.push_back({.first_row = row_count_,
@@ -199,7 +205,9 @@ const StoredField* SourceFile::Locate(const StoredField& parent, const Field& fi
   if (parent.shape != StoredField::Shape::kStruct) {
     if (position < parent.children.size()) found = &parent.children[position];
   } else if (!ignore_stored_constants_ || !constants_.contains(field.id)) {
-    const bool by_id = &parent == &schema_.root() ? top_level_by_id_ : nested_by_id_;
+    // Delta names its hidden columns, and stores them without ids in every mapping mode.
+    const bool named = field.id > kLastOrdinaryId && !field.physical_name.empty();
+    const bool by_id = !named && (&parent == &schema_.root() ? top_level_by_id_ : nested_by_id_);
     found = by_id ? parent.FindById(field.id) : parent.FindByName(field.StoredName());
   }
   return found != nullptr && found->column ? found : nullptr;

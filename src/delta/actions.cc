@@ -96,12 +96,12 @@ AddFile ParseAddFile(const Json& body) {
   AddFile file;
   file.path = RequiredText(body, "path");
   file.partition_values = ParseTextMap(body, "partitionValues");
-  file.size = RequiredInteger(body, "size");
+  file.size = RequiredCount(body, "size");
   file.modification_time = OptionalInteger(body, "modificationTime").value_or(0);
   file.stats = OptionalText(body, "stats").value_or("");
   file.tags = Member(body, "tags");
   file.deletion_vector = Member(body, "deletionVector");
-  file.base_row_id = OptionalInteger(body, "baseRowId");
+  file.base_row_id = OptionalCount(body, "baseRowId");
   file.default_row_commit_version = OptionalInteger(body, "defaultRowCommitVersion");
   file.clustering_provider = OptionalText(body, "clusteringProvider");
   return file;
@@ -141,12 +141,13 @@ Totals TotalsOf(const AddFiles& files) {
   return {std::ssize(files), static_cast<int64_t>(bytes)};
 }
 
-bool Summary::IsActive(std::string_view feature, std::string_view flag) const {
-  return IsOn(metadata.configuration, flag) && protocol.Supports(feature);
+bool Summary::TracksRows() const {
+  return IsOn(metadata.configuration, property::kRowTracking) && protocol.Supports("rowTracking");
 }
 
 bool Summary::HasCommitTimestamps() const {
-  return IsActive("inCommitTimestamp", property::kInCommitTimestamps);
+  return IsOn(metadata.configuration, property::kInCommitTimestamps) &&
+         protocol.Supports("inCommitTimestamp");
 }
 
 }  // namespace sandur::delta

@@ -81,8 +81,8 @@ struct Summary {
   std::optional<Totals> totals{};
   Json transactions{};
 
-  // Whether the protocol supports the feature and the property switches it on.
-  bool IsActive(std::string_view feature, std::string_view flag) const;
+  // Each needs the protocol to support the feature, and a property to switch it on.
+  bool TracksRows() const;
   bool HasCommitTimestamps() const;
 };
 

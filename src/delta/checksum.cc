@@ -11,7 +11,7 @@ std::optional<Summary> ParseChecksum(const Json& json, const CommitStamp& stamp)
   Summary summary;
   summary.protocol = ParseProtocol(Member(json, "protocol"));
   summary.metadata = ParseMetadata(Member(json, "metadata"));
-  summary.totals = {RequiredInteger(json, "numFiles"), RequiredInteger(json, "tableSizeBytes")};
+  summary.totals = {RequiredCount(json, "numFiles"), RequiredCount(json, "tableSizeBytes")};
   if (Member(json, "setTransactions").is_array()) {
     summary.transactions = Member(json, "setTransactions");
   }

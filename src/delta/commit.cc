@@ -11,13 +11,14 @@
 #include "delta/partition_values.h"
 #include "delta/paths.h"
 #include "delta/properties.h"
+#include "delta/row_ids.h"
+#include "delta/stats_reader.h"
 #include "delta/stats_writer.h"
 #include "delta/table_state.h"
 
 namespace sandur::delta {
 namespace {
 
-constexpr const char* kHighWaterMark = "rowIdHighWaterMark";
 constexpr const char* kUserMetadataSetting = "spark.databricks.delta.commitInfo.userMetadata";
 
 Error Conflict(std::string message) {
@@ -48,7 +49,9 @@ class CommitBuilder {
       Emit("protocol", ToJson(commit_.summary.protocol));
     }
     EmitRemoves();
-    EmitAdds();
+    RowIds row_ids(commit_.summary, commit_.version);
+    NumberExistingRows(row_ids);
+    EmitAdds(row_ids);
     for (const DataFile& file : change_.change_files) Emit("cdc", ChangeDataAction(Describe(file)));
     EmitDomains();
     return std::move(commit_);
@@ -108,11 +111,9 @@ class CommitBuilder {
     if (const auto note = GetText(context_.settings->values(), kUserMetadataSetting)) {
       info["userMetadata"] = *note;
     }
-    if (commit_.summary.IsActive("rowTracking", property::kRowTracking)) {
-      const bool moves_rows = !change_.added.empty() && !change_.removed.empty() &&
-                              change_.operation != Operation::kOverwrite &&
-                              change_.operation != Operation::kReplace;
-      info["tags"]["delta.rowTracking.preserved"] = moves_rows ? "false" : "true";
+    if (commit_.summary.TracksRows()) {
+      // The write rules oblige whoever moves a row to take its id along.
+      info["tags"]["delta.rowTracking.preserved"] = "true";
     }
     Emit("commitInfo", info);
   }
@@ -148,35 +149,46 @@ class CommitBuilder {
             .modification_time = now_ms_};
   }
 
-  void EmitAdds() {
-    if (change_.added.empty()) return;
-    Summary& summary = commit_.summary;
-    const StatsWriter statistics(target_.definition(),
-                                 ClusteringColumns(summary, target_.schema()));
-    const bool numbers_rows =
-        summary.protocol.Supports("rowTracking") &&
-        !IsOn(summary.metadata.configuration, property::kRowTrackingSuspended);
-    int64_t last_row_id = -1;
-    if (numbers_rows && summary.domains.contains(kRowTrackingDomain)) {
-      last_row_id = RequiredInteger(ParseJson(summary.domains[kRowTrackingDomain]), kHighWaterMark);
+  // The version that enables row tracking must have ids for all files, so it adds them again.
+  void NumberExistingRows(RowIds& row_ids) {
+    if (base_ == nullptr || base_->summary().TracksRows() || !commit_.summary.TracksRows() ||
+        target_.DiscardsFiles()) {
+      return;
     }
+    std::set<std::string_view> removed;
+    for (const DataFile& file : change_.removed) removed.insert(file.recorded_path);
+    const StatsReader statistics(target_.schema(), {});
+    const std::shared_ptr<const AddFiles> live = base_->Files();
+    for (const auto& add : *live) {
+      if ((add->base_row_id && add->default_row_commit_version) || removed.contains(add->path))
+        continue;
+      DataFile counted;
+      statistics.Read(*add, counted);
+      if (!counted.row_count) {
+        throw Error(errc::kUnsupportedTableFeature,
+                    Format("cannot give row ids to {}: the log does not count its rows", add->path))
+            .Hint("Rewrite the table first, with INSERT OVERWRITE.");
+      }
+      AddFile numbered = *add;
+      row_ids.Assign(numbered, *counted.row_count);
+      Emit("add", AddAction(numbered, /*data_change=*/false));
+    }
+  }
+
+  void EmitAdds(RowIds& row_ids) {
+    if (change_.added.empty()) return;
+    const StatsWriter statistics(target_.definition(),
+                                 ClusteringColumns(commit_.summary, target_.schema()));
     for (const DataFile& file : change_.added) {
       if (!file.row_count || !file.deletes.empty()) {
         throw Error(errc::kInternalError, "a new file must have a row count and no deletes");
       }
       AddFile add = Describe(file);
       add.stats = statistics.Write(file);
-      if (numbers_rows) {
-        add.base_row_id = last_row_id + 1;
-        add.default_row_commit_version = commit_.version;
-        last_row_id += *file.row_count;
-      }
+      row_ids.Assign(add, *file.row_count);
       Emit("add", AddAction(add, data_change_));
       commit_.growth.files += 1;
       commit_.growth.bytes += add.size;
-    }
-    if (numbers_rows) {
-      summary.domains[kRowTrackingDomain] = Format(R"({{"{}":{}}})", kHighWaterMark, last_row_id);
     }
   }
 

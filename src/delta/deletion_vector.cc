@@ -44,7 +44,7 @@ std::vector<DeleteSource> LocateDeletes(const std::string& table, const Json& de
   const std::string storage = RequiredText(descriptor, "storageType");
   const std::string text = RequiredText(descriptor, "pathOrInlineDv");
   DeleteSource source;
-  source.cardinality = RequiredInteger(descriptor, "cardinality");
+  source.cardinality = RequiredCount(descriptor, "cardinality");
   if (storage == "i") {
     source.kind = DeleteSource::Kind::kInlineVector;
     source.inline_bytes = DecodeZ85(text);
@@ -56,7 +56,7 @@ std::vector<DeleteSource> LocateDeletes(const std::string& table, const Json& de
   } else if (storage == "u" || storage == "p") {
     source.kind = DeleteSource::Kind::kVector;
     source.path = storage == "u" ? RelativeVectorPath(table, text) : ResolvePath(table, text);
-    source.offset = OptionalInteger(descriptor, "offset").value_or(0);
+    source.offset = OptionalCount(descriptor, "offset").value_or(0);
   } else {
     throw Error(errc::kUnsupportedTableFeature,
                 Format("unknown deletion vector storage type '{}'", storage));

@@ -114,6 +114,8 @@ std::vector<DataFile> DeltaSnapshot::PlanFiles(const Predicate& filter) const {
         .partition = partitions.Parse(add.partition_values, context.settings->time_zone())};
     if (!file.partition.empty() && MatchFile(filter, state_, file) == Match::kNone) return;
     statistics.Read(add, file);
+    file.first_row_id = add.base_row_id;
+    file.row_version = add.default_row_commit_version;
     file.deletes = LocateDeletes(state_.location, add.deletion_vector);
     if (MatchFile(filter, state_, file) != Match::kNone) planned.push_back(std::move(file));
   };

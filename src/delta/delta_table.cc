@@ -8,6 +8,7 @@
 #include "delta/checksum.h"
 #include "delta/commit.h"
 #include "delta/delta_snapshot.h"
+#include "delta/history.h"
 #include "delta/properties.h"
 #include "delta/time_travel.h"
 
@@ -32,6 +33,18 @@ class DeltaTable final : public Table {
     const int64_t version = ResolveVersion(*log, latest->summary(), as_of);
     if (version == latest->version()) return latest;
     return std::make_shared<const DeltaSnapshot>(log, version, nullptr);
+  }
+
+  std::vector<HistoryEntry> History(size_t limit) const override {
+    const auto log = ListLog();
+    const DeltaSnapshot::Ptr latest = Latest(log);
+    return latest ? ReadHistory(*log, latest->summary(), limit) : std::vector<HistoryEntry>();
+  }
+
+  std::vector<SchemaVersion> SchemaHistory() const override {
+    const auto log = ListLog();
+    const DeltaSnapshot::Ptr latest = Latest(log);
+    return latest ? ReadSchemaHistory(*log, latest->summary()) : std::vector<SchemaVersion>();
   }
 
   SnapshotPtr StageCreate(TableDefinition wanted) const override {

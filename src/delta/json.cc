@@ -76,6 +76,13 @@ std::optional<int64_t> OptionalInteger(const Json& object, std::string_view key)
   return value ? std::optional(value->get<int64_t>()) : std::nullopt;
 }
 
+std::optional<int64_t> OptionalCount(const Json& object, std::string_view key) {
+  const std::optional<int64_t> count = OptionalInteger(object, key);
+  if (count && (*count < -1 || *count > kMaxCount))
+    throw Corrupt(Format("`{}` is out of range", key));
+  return count;
+}
+
 std::optional<bool> OptionalFlag(const Json& object, std::string_view key) {
   const Json* value = Typed(object, key, &Json::is_boolean, "true or false");
   return value ? std::optional(value->get<bool>()) : std::nullopt;
@@ -83,6 +90,10 @@ std::optional<bool> OptionalFlag(const Json& object, std::string_view key) {
 
 std::string RequiredText(const Json& object, std::string_view key) {
   return Required(OptionalText(object, key), key);
+}
+
+int64_t RequiredCount(const Json& object, std::string_view key) {
+  return Required(OptionalCount(object, key), key);
 }
 
 int64_t RequiredInteger(const Json& object, std::string_view key) {

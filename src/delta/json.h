@@ -27,6 +27,10 @@ std::optional<int64_t> OptionalInteger(const Json& object, std::string_view key)
 std::optional<bool> OptionalFlag(const Json& object, std::string_view key);
 std::string RequiredText(const Json& object, std::string_view key);
 int64_t RequiredInteger(const Json& object, std::string_view key);
+// For sizes, times and row ids, which are added to: from -1 to kMaxCount.
+inline constexpr int64_t kMaxCount = int64_t{1} << 50;
+std::optional<int64_t> OptionalCount(const Json& object, std::string_view key);
+int64_t RequiredCount(const Json& object, std::string_view key);
 // Null gives an empty list.
 std::vector<std::string> TextList(const Json& list);
 

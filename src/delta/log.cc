@@ -117,6 +117,14 @@ int64_t Log::EarliestVersion() const {
   return commits_.contains(0) || checkpoints_.empty() ? 0 : checkpoints_.begin()->first.first;
 }
 
+int64_t Log::EarliestUnbrokenVersion() const {
+  int64_t missing = LatestVersion().value_or(0);
+  while (commits_.contains(missing)) --missing;
+  if (missing < 0) return 0;
+  const auto checkpoint = checkpoints_.lower_bound({missing, ""});
+  return checkpoint == checkpoints_.end() ? missing : checkpoint->first.first;
+}
+
 std::vector<Checkpoint> Log::CheckpointsUpTo(int64_t version) const {
   std::vector<Checkpoint> found;
   for (const auto& [key, parts] : std::views::reverse(checkpoints_)) {
@@ -168,7 +176,7 @@ CommitStamp Log::Stamp(int64_t version) const {
   NamingFile(stamp.path, [&] {
     VisitLine(stamp.first_line, [&](std::string_view kind, const Json& body) {
       if (kind != "commitInfo") return;
-      stamp.in_commit_timestamp = OptionalInteger(body, "inCommitTimestamp");
+      stamp.in_commit_timestamp = OptionalCount(body, "inCommitTimestamp");
       if (Member(body, "txnId").is_string()) stamp.transaction_id = OptionalText(body, "txnId");
     });
   });

@@ -48,6 +48,8 @@ class Log {
   std::optional<int64_t> LatestVersion() const;
   // The oldest version that can still be rebuilt.
   int64_t EarliestVersion() const;
+  // The oldest version that can be rebuilt and from which every later commit is there.
+  int64_t EarliestUnbrokenVersion() const;
   // Those whose parts are all there, newest first.
   std::vector<Checkpoint> CheckpointsUpTo(int64_t version) const;
   // The files that cover the versions in (after, last], newest first. Throws kCorruptMetadata if

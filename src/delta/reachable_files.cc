@@ -56,11 +56,9 @@ std::vector<std::string> FilesOfAllVersions(const Log& log) {
                     visit);
   }
   // A checkpoint adds something only if commits before it are gone.
-  int64_t complete_from = log.LatestVersion().value_or(-1) + 1;
-  while (log.commits().contains(complete_from - 1)) --complete_from;
-  if (complete_from > 0) {
-    const int64_t first_needed = std::max(complete_from, log.EarliestVersion());
-    for (const Checkpoint& checkpoint : log.CheckpointsUpTo(first_needed)) {
+  if (const int64_t first = log.EarliestUnbrokenVersion();
+      first > 0 || !log.commits().contains(0)) {
+    for (const Checkpoint& checkpoint : log.CheckpointsUpTo(first)) {
       ReadCheckpoint(log, checkpoint, Scope::kEverything, visit);
     }
   }

@@ -107,7 +107,8 @@ class Reconciler {
 
 bool IsDamage(const Error& error) {
   return error.code() == errc::kCorruptFile || error.code() == errc::kCorruptMetadata ||
-         error.code() == errc::kPathNotFound;
+         error.code() == errc::kPathNotFound || error.code() == errc::kDatatypeMismatch ||
+         error.code() == errc::kLimitExceeded;
 }
 
 }  // namespace

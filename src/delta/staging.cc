@@ -82,18 +82,22 @@ void StageChecks(const std::vector<CheckConstraint>& checks, const Properties& c
   }
 }
 
-void StageRowTracking(const Summary& current, bool fresh, Properties& configuration) {
-  if (!IsOn(configuration, property::kRowTracking)) return;
-  if (IsOn(configuration, property::kRowTrackingSuspended)) {
-    throw Error(errc::kInvalidProperty, "row tracking cannot be both enabled and suspended");
+void StageRowTracking(const Schema& schema, Properties& configuration) {
+  if (IsOn(configuration, property::kRowTracking)) {
+    if (IsOn(configuration, property::kRowTrackingSuspended)) {
+      throw Error(errc::kInvalidProperty, "row tracking cannot be both enabled and suspended");
+    }
+    configuration.try_emplace(property::kRowIdColumn, "_row-id-col-" + RandomUuid());
+    configuration.try_emplace(property::kRowVersionColumn,
+                              "_row-commit-version-col-" + RandomUuid());
   }
-  if (!fresh && !current.IsActive("rowTracking", property::kRowTracking)) {
-    throw Error(errc::kUnsupportedTableFeature,
-                "Sandur cannot give row ids to the rows of an existing Delta table")
-        .Hint(Format("Set {} when creating the table, or in Spark.", property::kRowTracking));
+  for (const char* key : {property::kRowIdColumn, property::kRowVersionColumn}) {
+    const auto name = GetText(configuration, key);
+    if (name && IndexOfName(schema.fields, *name)) {
+      throw Error(errc::kInvalidName,
+                  Format("the name {} is taken by row tracking", QuoteName(*name)));
+    }
   }
-  configuration.try_emplace(property::kRowIdColumn, "_row-id-col-" + RandomUuid());
-  configuration.try_emplace(property::kRowVersionColumn, "_row-commit-version-col-" + RandomUuid());
 }
 
 // An unchanged list follows renames and drops; a new one must name columns that files store.
@@ -205,7 +209,7 @@ Draft StageDefinition(const Context& context, const Summary& current, const Tabl
   const TableDefinition& kept = fresh ? nothing : before;
   auto [configuration, request] = StageProperties(before.properties, wanted.properties, fresh);
   StageChecks(wanted.checks, current.metadata.configuration, configuration);
-  StageRowTracking(current, fresh, configuration);
+  StageRowTracking(wanted.schema, configuration);
   // Time travel over the earlier history depends on it.
   if (fresh && current.HasCommitTimestamps()) {
     configuration.try_emplace(property::kInCommitTimestamps, "true");
@@ -228,7 +232,8 @@ Draft StageDefinition(const Context& context, const Summary& current, const Tabl
   for (const PartitionField& field : wanted.partitioning.fields) {
     partition_columns.push_back(wanted.schema.Find(field.source_id)->name);
   }
-  if (!partition_columns.empty() && current.protocol.Supports("clustering")) {
+  if (!partition_columns.empty() &&
+      (current.protocol.Supports("clustering") || request.features.contains("clustering"))) {
     throw Error(errc::kInvalidPartitioning, "a clustered Delta table cannot be partitioned");
   }
   const FieldId last_id = fresh && !IsMapped(current) ? 0 : before.schema.last_field_id;

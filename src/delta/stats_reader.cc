@@ -49,13 +49,22 @@ std::optional<Value> LoosenDouble(double value, std::string_view text, const Fie
   return side == Side::kUpper ? std::max(value, other) : std::min(value, other);
 }
 
+// Not every writer raises a maximum that it has cut. Older Spark appended U+FFFD, which sorts below
+// emoji, and could cut one of those in half, leaving a question mark.
+std::string LoosenMaximum(std::string_view text) {
+  constexpr std::string_view kReplacement = "\xEF\xBF\xBD";
+  if (text.ends_with(kReplacement)) {
+    text.remove_suffix(kReplacement.size());
+    if (text.ends_with('?')) text.remove_suffix(1);
+  } else if (CountCodePoints(text) < kUsualPrefixLength) {
+    return std::string(text);
+  }
+  return std::string(text).append(kHighestCodePoint);
+}
+
 std::optional<Value> ParseBound(const std::string& text, const Field& field, Side side) {
   const Type& type = field.type;
-  if (type.kind == TypeKind::kString) {
-    // Not every writer raises a maximum that it has cut.
-    const bool maybe_cut = side == Side::kUpper && CountCodePoints(text) >= kUsualPrefixLength;
-    return maybe_cut ? text + std::string(kHighestCodePoint) : text;
-  }
+  if (type.kind == TypeKind::kString) return side == Side::kUpper ? LoosenMaximum(text) : text;
   const bool timestamp = type.kind == TypeKind::kTimestamp || type.kind == TypeKind::kTimestampNtz;
   if (!timestamp && !type.IsNumeric() && type.kind != TypeKind::kDate) return {};
   std::optional<Value> value = ParseValue(text, type);
@@ -153,7 +162,7 @@ void StatsReader::Read(const AddFile& add, DataFile& file) const {
   if (add.stats.empty()) return;
   StatsParser parser(fields_);
   Json::sax_parse(add.stats, &parser);
-  if (parser.failed || parser.rows.value_or(0) < 0) return;
+  if (parser.failed || parser.rows.value_or(0) < 0 || parser.rows > kMaxCount) return;
   file.row_count = parser.rows;
   // Once rows are deleted, a count of nulls says only "none" or "all".
   const bool exact_counts = parser.tight && add.deletion_vector.is_null();

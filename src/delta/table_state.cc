@@ -13,6 +13,9 @@ namespace sandur::delta {
 namespace {
 
 constexpr FieldId kFirstPartitionFieldId = 1000;
+// The ids that Iceberg reserves for the same columns. Files are searched by name in every mode.
+constexpr FieldId kRowIdFieldId = 2147483540;
+constexpr FieldId kRowVersionFieldId = 2147483539;
 
 void CopyIds(const std::vector<Field>& from, std::vector<Field>& to) {
   for (size_t i = 0; i < to.size(); ++i) {
@@ -98,6 +101,16 @@ void DescribeProtocol(const Protocol& protocol, TableState& state) {
   }
 }
 
+std::optional<RowLineage> LineageOf(const Properties& configuration) {
+  const auto row_id = GetText(configuration, property::kRowIdColumn);
+  const auto row_version = GetText(configuration, property::kRowVersionColumn);
+  if (!row_id || !row_version) return {};
+  const auto column = [](const std::string& name, FieldId id) {
+    return Field{.name = name, .type = Type::Of(TypeKind::kLong), .id = id, .physical_name = name};
+  };
+  return RowLineage{column(*row_id, kRowIdFieldId), column(*row_version, kRowVersionFieldId)};
+}
+
 Error Unwritable(const std::string& location, std::string_view reason) {
   return {errc::kUnsupportedTableFeature,
           Format("cannot change the Delta table at {}: {}", location, reason)};
@@ -175,7 +188,8 @@ WriteRules RulesOf(const Summary& summary, const TableState& state) {
       GetBytes(configuration, property::kTargetFileSize).value_or(rules.target_file_bytes);
   rules.append_only = IsOn(configuration, property::kAppendOnly);
   rules.records_changes = RecordsChanges(configuration);
-  rules.preserves_row_ids = summary.IsActive("rowTracking", property::kRowTracking);
+  rules.preserves_row_ids = summary.TracksRows();
+  if (rules.preserves_row_ids) rules.lineage = LineageOf(configuration);
   rules.empty_partition_is_null = true;
   rules.null_struct_violates_children = true;
   return rules;

@@ -16,74 +16,62 @@ std::string TimeText(const Log& log, int64_t ms) {
                      log.context().settings->time_zone());
 }
 
-// When each commit that can be travelled to was made.
-class CommitTimes {
- public:
-  CommitTimes(const Log& log, const Summary& latest)
-      : log_(log),
-        versions_(log.commits().lower_bound(log.EarliestVersion()), log.commits().end()) {
-    const Properties& configuration = latest.metadata.configuration;
-    const int64_t recorded_from =
-        latest.HasCommitTimestamps()
-            ? GetInteger(configuration, property::kTimestampsSinceVersion).value_or(0)
-            : INT64_MAX;
-    for (const int64_t version : versions_) {
-      if (version >= recorded_from) break;
-      const auto info = log.context().storage->Stat(LogPath(log.table(), version, "json"));
-      const int64_t modified = info ? info->modified_ms : 0;
-      // As in Spark, a file that is no newer than the one before counts as a millisecond later.
-      file_times_.push_back(file_times_.empty() ? modified
-                                                : std::max(modified, file_times_.back() + 1));
-    }
-  }
+int64_t VersionAt(const Log& log, const Summary& latest, int64_t ms) {
+  const CommitTimes times(log, latest);
+  const std::vector<int64_t> versions(log.commits().lower_bound(log.EarliestVersion()),
+                                      log.commits().end());
+  const auto not_found = [&](std::string_view reason) {
+    return Error(errc::kVersionNotFound, Format("the Delta table at {} has no version at {}: {}",
+                                                log.table(), TimeText(log, ms), reason));
+  };
+  if (versions.empty()) throw not_found("its log has no commit left to date it by");
 
-  int64_t VersionAt(int64_t ms) const {
-    if (versions_.empty()) throw NotFound(ms, "its log has no commit left to date it by");
-    // Recorded times take precedence, since copying a table renews its files' times.
-    const size_t recorded = file_times_.size();
-    const bool use_recorded = recorded < versions_.size() && TimeOf(recorded) <= ms;
-    size_t low = use_recorded ? recorded : 0;
-    size_t high = use_recorded ? versions_.size() : recorded;
-    while (low < high) {
-      const size_t middle = low + (high - low) / 2;
-      if (TimeOf(middle) <= ms) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    const int64_t newest = TimeOf(versions_.size() - 1);
-    if (low == 0 || ms > newest) {
-      throw NotFound(ms, Format("its commits are from {} to {}", TimeText(log_, TimeOf(0)),
-                                TimeText(log_, newest)));
-    }
-    return versions_[low - 1];
+  // Recorded times take precedence, since copying a table renews its files' times.
+  const auto reached = [&](int64_t version) { return times.Of(version) <= ms; };
+  const auto recorded = std::ranges::lower_bound(versions, times.recorded_from());
+  const auto after = recorded != versions.end() && reached(*recorded)
+                         ? std::partition_point(recorded, versions.end(), reached)
+                         : std::partition_point(versions.begin(), recorded, reached);
+  const int64_t newest = times.Of(versions.back());
+  if (after == versions.begin() || ms > newest) {
+    throw not_found(Format("its commits are from {} to {}",
+                           TimeText(log, times.Of(versions.front())), TimeText(log, newest)));
   }
-
- private:
-  int64_t TimeOf(size_t index) const {
-    if (index < file_times_.size()) return file_times_[index];
-    const CommitStamp stamp = log_.Stamp(versions_[index]);
-    if (stamp.in_commit_timestamp) return *stamp.in_commit_timestamp;
-    throw Corrupt(Format("{} lacks its in-commit timestamp", stamp.path));
+  const int64_t version = *std::prev(after);
+  if (after != versions.end() && *after != version + 1 && times.Of(version) != ms) {
+    throw not_found(Format("version {} is missing from its log", version + 1));
   }
-
-  Error NotFound(int64_t ms, std::string_view reason) const {
-    return {errc::kVersionNotFound, Format("the Delta table at {} has no version at {}: {}",
-                                           log_.table(), TimeText(log_, ms), reason)};
-  }
-
-  const Log& log_;
-  std::vector<int64_t> versions_;
-  // For the first versions, up to the one that began to record its time.
-  std::vector<int64_t> file_times_;
-};
+  return version;
+}
 
 }  // namespace
 
+CommitTimes::CommitTimes(const Log& log, const Summary& latest) : log_(log) {
+  if (latest.HasCommitTimestamps()) {
+    recorded_from_ =
+        GetInteger(latest.metadata.configuration, property::kTimestampsSinceVersion).value_or(0);
+  }
+  int64_t time = INT64_MIN;
+  for (const int64_t version : log.commits()) {
+    if (version >= recorded_from_) break;
+    const auto info = log.context().storage->Stat(LogPath(log.table(), version, "json"));
+    // As in Spark, a file that is no newer than the one before counts as a millisecond later.
+    time = std::max(info ? info->modified_ms : 0, time + 1);
+    file_times_[version] = time;
+  }
+}
+
+int64_t CommitTimes::Of(int64_t version) const {
+  if (const auto found = file_times_.find(version); found != file_times_.end())
+    return found->second;
+  const CommitStamp stamp = log_.Stamp(version);
+  if (stamp.in_commit_timestamp) return *stamp.in_commit_timestamp;
+  throw Corrupt(Format("{} lacks its in-commit timestamp", stamp.path));
+}
+
 int64_t ResolveVersion(const Log& log, const Summary& latest, const AsOf& as_of) {
   if (const auto* time = std::get_if<AsOfTimestamp>(&as_of)) {
-    return CommitTimes(log, latest).VersionAt(time->ms);
+    return VersionAt(log, latest, time->ms);
   }
   const auto* name = std::get_if<std::string>(&as_of);
   const std::string text = name != nullptr ? *name : std::to_string(std::get<int64_t>(as_of));

@@ -1,11 +1,28 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 
 #include "delta/log.h"
 #include "table/table.h"
 
 namespace sandur::delta {
+
+// When each listed commit was made: as it records, or else as its file says.
+class CommitTimes {
+ public:
+  // `log` must outlive this object.
+  CommitTimes(const Log& log, const Summary& latest);
+
+  // The first version that records its own time.
+  int64_t recorded_from() const { return recorded_from_; }
+  int64_t Of(int64_t version) const;
+
+ private:
+  const Log& log_;
+  int64_t recorded_from_ = INT64_MAX;
+  std::map<int64_t, int64_t> file_times_;
+};
 
 // The version that `as_of` means in a table whose newest version is `latest`. Throws
 // kVersionNotFound, saying what there is.

@@ -8,11 +8,11 @@
 #include "core/version.h"
 #include "io/location.h"
 #include "session/result_state.h"
+#include "session/session_options.h"
 #include "session/streams.h"
 #include "sql/parser.h"
 
 namespace sandur {
-namespace {
 
 std::string WarehouseOf(const SessionOptions& options) {
   if (!options.warehouse.empty()) return AbsoluteLocation(options.warehouse);
@@ -33,8 +33,6 @@ Context ContextOf(const SessionOptions& options) {
   }
   return context;
 }
-
-}  // namespace
 
 struct Session::State {
   explicit State(const SessionOptions& options)

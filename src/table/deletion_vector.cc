@@ -44,28 +44,28 @@ class VectorParser {
     Positions positions;
     for (uint64_t i = 0; i < count; ++i) {
       const auto key_or_length = Take<uint32_t>();
-      const roaring::Roaring low_bits = TakeBitmap();
-      const uint64_t high_bits = (portable ? key_or_length : i) << 32;
-      if (high_bits == 0) {
-        positions |= Positions(low_bits);
-      } else {
-        for (const uint32_t low : low_bits) positions.add(high_bits | low);
-      }
+      positions |= TakeBucket(portable ? key_or_length : static_cast<uint32_t>(i));
     }
     return positions;
   }
 
  private:
-  roaring::Roaring TakeBitmap() {
+  // The positions whose upper half is `key`.
+  Positions TakeBucket(uint32_t key) {
     const size_t size =
         roaring::api::roaring_bitmap_portable_deserialize_size(rest_.data(), rest_.size());
     if (size == 0) throw Damaged("a bitmap is cut short");
-    roaring::Roaring bitmap = roaring::Roaring::readSafe(rest_.data(), size);
+    const roaring::Roaring bitmap = roaring::Roaring::readSafe(rest_.data(), size);
     const char* reason = "";
     if (!roaring::api::roaring_bitmap_internal_validate(&bitmap.roaring, &reason))
       throw Damaged(reason);
+
+    // Adding them one by one would let a few runs take hours, so they are read as a map of one.
+    const uint64_t one = 1;
+    std::string map(reinterpret_cast<const char*>(&one), sizeof one);
+    map.append(reinterpret_cast<const char*>(&key), sizeof key).append(rest_.substr(0, size));
     rest_.remove_prefix(size);
-    return bitmap;
+    return Positions::readSafe(map.data(), map.size());
   }
 
   std::string_view rest_;

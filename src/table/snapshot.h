@@ -69,6 +69,12 @@ struct WriteRules {
   bool empty_partition_is_null = false;
   // A NULL struct violates NOT NULL on its children.
   bool null_struct_violates_children = false;
+  // Statements of these kinds hide old rows and append new ones, instead of copying files.
+  struct {
+    bool deletes = false;
+    bool updates = false;
+    bool merges = false;
+  } merge_on_read{};
   // A row that is moved to another file must take its row id along. Adding or removing whole files
   // needs nothing.
   bool preserves_row_ids = false;
@@ -107,6 +113,9 @@ class Snapshot {
   // first where the format tells.
   virtual std::vector<DataFile> PlanFiles(const Predicate& filter) const = 0;
   virtual std::vector<std::string> ReachableFiles(Reach reach) const = 0;
+
+  // The version of that job's last committed write, if it made one.
+  virtual std::optional<int64_t> AppVersion(const std::string& app_id) const = 0;
 
   // One of the format's own metadata tables, such as "snapshots". Null if it has none of that name.
   virtual RowSourcePtr MetadataTable(const std::string& /*name*/) const { return nullptr; }

@@ -10,9 +10,27 @@
 #include "sandur/result.h"
 #include "table/snapshot.h"
 
+namespace roaring {
+class Roaring64Map;
+}
+
 namespace sandur {
 
-enum class Operation { kCreate, kReplace, kAlter, kAppend, kOverwrite, kUpdate, kDelete, kRewrite };
+enum class Operation { kCreate, kReplace, kAlter, kAppend, kOverwrite, kUpdate, kDelete, kMerge, kRewrite };
+
+// Merge-on-read: a data file that stays, with more of its rows hidden. Some row of it stays live.
+struct ThinnedFile {
+  // As PlanFiles gave it.
+  DataFile file;
+  // Every position that is hidden from now on, those that its deletes hid before included.
+  std::shared_ptr<const roaring::Roaring64Map> hidden;
+};
+
+// Lets a job that is retried tell whether it has written already.
+struct AppTransaction {
+  std::string app_id;
+  int64_t version = 0;
+};
 
 // One transaction, ready to commit.
 struct Change {
@@ -26,9 +44,12 @@ struct Change {
   std::vector<DataFile> added{};
   // As PlanFiles gave them. Their deletes leave with them.
   std::vector<DataFile> removed{};
+  // The format encodes these itself, in each attempt to commit.
+  std::vector<ThinnedFile> thinned{};
   // For a table that records changes: every changed row, in files from NewChangePath. They hold the
   // columns of a data file and `_change_type`.
   std::vector<DataFile> change_files{};
+  std::optional<AppTransaction> app_transaction{};
 
   // For the history. `description` is Delta's name for an ALTER, such as "ADD COLUMNS".
   std::string description{};
@@ -80,6 +101,20 @@ struct SchemaVersion {
   bool has_stable_ids = true;
 };
 
+// What one commit did to the rows. Its files are described in the terms of `snapshot`.
+struct CommitChanges {
+  // The Delta version or Iceberg snapshot id.
+  int64_t version = 0;
+  int64_t timestamp_ms = 0;
+  // The table as the commit left it.
+  SnapshotPtr snapshot{};
+  // With the deletes that applied after and before the commit. A file that was thinned is in both.
+  std::vector<DataFile> added{};
+  std::vector<DataFile> removed{};
+  // If there are any, they hold all of the commit's changes.
+  std::vector<DataFile> change_files{};
+};
+
 // One Iceberg or Delta table, which need not exist yet. Safe to share between threads.
 class Table {
  public:
@@ -90,9 +125,12 @@ class Table {
   // Throws kVersionNotFound, saying what there is.
   virtual SnapshotPtr Load(const AsOf& as_of) const = 0;
   // Up to `limit` of the retained commits that led to the current version, newest first.
-  virtual std::vector<HistoryEntry> History(size_t /*limit*/) const { return {}; }
+  virtual std::vector<HistoryEntry> History(size_t limit) const = 0;
   // Each retained schema that differs from the one before, oldest first.
-  virtual std::vector<SchemaVersion> SchemaHistory() const { return {}; }
+  virtual std::vector<SchemaVersion> SchemaHistory() const = 0;
+  // The commits from `first` to `last`, or to the latest, both included and oldest first. One that
+  // changed no row has no files. Throws kChangesNotRecorded if the table cannot tell.
+  virtual std::vector<CommitChanges> Changes(const AsOf& first, const std::optional<AsOf>& last) const = 0;
   // Like Snapshot::Stage, for a table that does not exist.
   virtual SnapshotPtr StageCreate(TableDefinition wanted) const = 0;
 

@@ -109,11 +109,6 @@ void VerifyNotNull(const WriteContext& write, FieldId id) {
 Constraints::Constraints(const WriteContext& write, std::vector<size_t> columns)
     : write_(write), fields_(FieldsAt(write.table->schema(), columns)) {
   const TableDefinition& definition = write.table->definition();
-  for (const Field& field : fields_) {
-    empty_is_null_.push_back(write.rules.empty_partition_is_null &&
-                             std::ranges::contains(definition.partitioning.fields, field.id,
-                                                   &PartitionField::source_id));
-  }
   if (fields_.size() < definition.schema.fields.size()) return;
   const RowSourcePtr shape = MemorySource(fields_, {});
   const auto add = [&](const std::string& description, const std::string& sql) {
@@ -123,18 +118,12 @@ Constraints::Constraints(const WriteContext& write, std::vector<size_t> columns)
   for (const Field& field : fields_) {
     if (!field.generated_sql) continue;
     add(Format("the rule that `{}` is generated as ({})", field.name, *field.generated_sql),
-        Format("{} <=> CAST(({}\n) AS {})", QuoteName(field.name), *field.generated_sql,
-               ToSql(field.type)));
+        GeneratedCondition(field));
   }
 }
 
 Batch Constraints::Enforce(const Batch& batch) const {
-  arrow::ArrayVector columns = batch->columns();
-  for (size_t i = 0; i < columns.size(); ++i) {
-    columns[i] = FitText(columns[i], fields_[i].type);
-    if (empty_is_null_[i]) columns[i] = EmptyAsNull(columns[i], fields_[i].type);
-  }
-  Batch stored = arrow::RecordBatch::Make(ToArrow(fields_), batch->num_rows(), std::move(columns));
+  Batch stored = AsStored(write_, batch, fields_);
   const std::string cure =
       "Nothing was written. Correct the rows, or change the rule with ALTER TABLE.";
   CheckColumns(write_, stored, fields_, cure);
@@ -145,6 +134,23 @@ Batch Constraints::Enforce(const Batch& batch) const {
                  condition.description, cure);
   }
   return stored;
+}
+
+Batch AsStored(const WriteContext& write, const Batch& batch, const std::vector<Field>& fields) {
+  const std::vector<PartitionField>& partitioning = write.table->definition().partitioning.fields;
+  arrow::ArrayVector columns = batch->columns();
+  for (size_t i = 0; i < columns.size(); ++i) {
+    columns[i] = FitText(columns[i], fields[i].type);
+    if (write.rules.empty_partition_is_null &&
+        std::ranges::contains(partitioning, fields[i].id, &PartitionField::source_id))
+      columns[i] = EmptyAsNull(columns[i], fields[i].type);
+  }
+  return arrow::RecordBatch::Make(ToArrow(fields), batch->num_rows(), std::move(columns));
+}
+
+std::string GeneratedCondition(const Field& field) {
+  return Format("{} <=> CAST(({}\n) AS {})", QuoteName(field.name), *field.generated_sql,
+                ToSql(field.type));
 }
 
 bool HasRowConditions(const TableDefinition& definition) {

@@ -26,9 +26,13 @@ class Constraints {
 
   const WriteContext& write_;
   std::vector<Field> fields_;
-  std::vector<bool> empty_is_null_;
   std::vector<Condition> conditions_;
 };
+
+// Rows of some of the table's columns, with text padded, trimmed or made NULL as it is stored.
+Batch AsStored(const WriteContext& write, const Batch& batch, const std::vector<Field>& fields);
+// What a generated column's value must satisfy.
+std::string GeneratedCondition(const Field& field);
 
 // Whether a change to some columns can be checked only against the whole new row.
 bool HasRowConditions(const TableDefinition& definition);

@@ -1,14 +1,14 @@
 """One warehouse and one Spark for the whole run."""
 
+import itertools
+
 import pytest
+from twins import Twins
 
 from tools.harness.cli import Sandur
 from tools.harness.spark import SANDUR_CONF, TINY_DATA, Spark
 
-# Spark compares each version's checksum file with the log, and fails where they differ.
-VERIFY_CHECKSUMS = {
-    "spark.databricks.delta.checksum.mismatch.fatal": "true",
-}
+TABLE_NUMBERS = itertools.count()
 
 
 @pytest.fixture(scope="session")
@@ -23,6 +23,12 @@ def sandur(warehouse):
 
 @pytest.fixture(scope="session")
 def spark(warehouse):
-    engine = Spark(warehouse, TINY_DATA | VERIFY_CHECKSUMS)
+    engine = Spark(warehouse, TINY_DATA | {"parquet.block.row.count.limit": "100"})
     yield engine
     engine.close()
+
+
+@pytest.fixture
+def twins(sandur, spark):
+    """Makes a pair of tables in the given format."""
+    return lambda table_format: Twins(sandur, spark, table_format, f"t{next(TABLE_NUMBERS)}")

@@ -246,6 +246,37 @@ TEST_F(LogTest, PrunesExactlyAndConservatively) {
   EXPECT_FALSE(Keeps("f", Op::kIn, "0.2"));
 }
 
+TEST_F(LogTest, DistrustsTheTieBreakerOfOlderSpark) {
+  Create(Define(IdAndName()));
+  WriteLog(1, {Add("a", {{"stats", R"({"numRecords":1,"maxValues":{"name":"ab?\ufffd"}})"}})});
+  EXPECT_TRUE(Keeps("name", Op::kIn, "ab\U0001F600"));
+  EXPECT_FALSE(Keeps("name", Op::kIn, "ac"));
+}
+
+TEST_F(LogTest, NumbersExistingRowsWhenTrackingBegins) {
+  const Properties tracking = {{"delta.enableRowTracking", "true"}};
+  Create(Define(IdAndName()));
+  Append();
+  Append();
+  WriteLog(3, {Add("uncounted")});
+  EXPECT_ERROR(Alter(tracking), errc::kUnsupportedTableFeature, "row ids to uncounted");
+  WriteLog(4, {Remove("uncounted")});
+  Alter({{"delta.feature.rowTracking", "supported"}});
+  Append();
+  EXPECT_FALSE(Latest()->Rules().preserves_row_ids);
+  Alter(tracking);
+  Append();
+
+  std::map<int64_t, int64_t> versions;
+  for (const DataFile& file : Reopen()->PlanFiles({}))
+    versions[file.first_row_id.value()] = file.row_version.value();
+  EXPECT_EQ(versions, (std::map<int64_t, int64_t>{{0, 6}, {10, 7}, {20, 7}, {30, 8}}));
+  EXPECT_EQ(Actions(7, "add").at(0)["dataChange"], false);
+  const std::string hidden = Latest()->Rules().lineage.value().row_id.name;
+  EXPECT_ERROR(Stage({}, {AddColumn{{}, Column(hidden, TypeKind::kLong)}}), errc::kInvalidName,
+               "row tracking");
+}
+
 TEST_F(LogTest, TravelsByInCommitTimestamps) {
   Create(Define(IdAndName()));
   const int64_t created = Latest()->state().modified_ms;

@@ -71,7 +71,6 @@ TEST_F(StagingTest, ValidatesProperties) {
   EXPECT_ERROR(set(kMode, "id"), errc::kInvalidProperty, "existing table");
   EXPECT_ERROR(set("delta.feature.catalogManaged", "supported"), errc::kUnsupportedTableFeature,
                "catalogManaged");
-  EXPECT_ERROR(set("delta.enableRowTracking", "true"), errc::kUnsupportedTableFeature, "row ids");
 
   Alter({{"DELTA.APPENDONLY", "TRUE"},
          {"delta.schema.autoMerge", "false"},
@@ -220,6 +219,8 @@ TEST_F(StagingTest, ReplacesColumnsByNameAndTablesAfresh) {
 }
 
 TEST_F(StagingTest, ProtectsClusteringColumns) {
+  EXPECT_ERROR(Create(Define(IdAndName(), {{"delta.feature.clustering", "supported"}}, {"name"})),
+               errc::kInvalidPartitioning, "clustered");
   Create(Define(IdAndName(), {{kMode, "name"}, {"delta.feature.clustering", "supported"}}));
   const Json columns = Json::array({Json::array({Resolve({"name"}).physical_name})});
   WriteLog(1, {Json{{"domainMetadata",

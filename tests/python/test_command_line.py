@@ -1,0 +1,195 @@
+"""Flags, scripts, exit statuses and the terminal."""
+
+import os
+import pty
+import re
+import signal
+import subprocess
+
+import pytest
+from folders import contents
+
+CSV = ("--format", "csv")
+
+
+def test_help_and_version(cli):
+    assert re.fullmatch(r"sandur \d+\.\d+\.\d+\n", cli("--version").stdout)
+    text = cli("--help").stdout
+    assert "--properties-file" in text
+    assert "\n  sandur files t\n" in text
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--nonsense"], "--nonsense"),
+        (["-e"], "-e"),
+        (["-e", "SELECT 1", "-f", "a.sql"], "excludes"),
+        (["-e", "SELECT 1", "-e", "SELECT 2"], "-e"),
+        (["--conf", "novalue"], "KEY=VALUE"),
+        (["--format", "xml"], "jsonl"),
+        (["--format", "parquet", "-e", "SELECT 1"], "--output"),
+        (["files"], "required"),
+        (["-e", "SELECT 1", "files", "t"], "cannot be combined"),
+    ],
+)
+def test_bad_usage(cli, arguments, message):
+    done = cli(*arguments, status=2)
+    assert message in done.stderr
+    assert done.stdout == ""
+
+
+def test_statements_come_from_an_argument_a_file_or_standard_input(cli, tmp_path):
+    script = "-- a; comment\r\nSELECT ';' AS a;;\r\nSELECT 2 AS b -- the end"
+    (tmp_path / "a.sql").write_bytes(b"\xef\xbb\xbf" + script.encode())
+    for done in (cli(*CSV, "-e", script), cli(*CSV, "-f", "a.sql"), cli(*CSV, stdin=script)):
+        assert done.stdout == "a\n;\nb\n2\n"
+        assert re.fullmatch(r"(Fetched 1 row\. Time taken: \d+\.\d{3} seconds\n){2}", done.stderr)
+    assert cli("-e", "").stdout == ""
+    assert "[PATH_NOT_FOUND] cannot read b.sql" in cli("-f", "b.sql", status=1).stderr
+
+
+def test_a_script_stops_at_its_first_failure(cli):
+    done = cli(
+        stdin="CREATE TABLE t (id INT);\nSELECT 1,\n  idd FROM t;\nDROP TABLE t;",
+        status=1,
+    )
+    assert done.stdout == ""
+    assert "\n[UNRESOLVED_COLUMN] " in done.stderr
+    assert "\n3 |   idd FROM t\n  |   ^^^" in done.stderr
+    assert cli(*CSV, "-e", "SELECT * FROM t").stdout == "id\n"
+
+
+def test_variables(cli):
+    query = "SELECT '${a}' AS a, ${var:n} + ${hivevar:n} AS n -- ${unused}"
+    done = cli(*CSV, "--define", "a=[x=y; z]", "--define", "n=1", "--define", "n=2", "-e", query)
+    assert done.stdout == "a,n\n[x=y; z],4\n"
+    assert "[UNDEFINED_VARIABLE]" in cli("-e", query, status=1).stderr
+
+
+def test_settings(cli, tmp_path):
+    (tmp_path / "spark.conf").write_text(
+        "# zone\nspark.sql.session.timeZone\t+02:00\r\n\nspark.jars.packages = a:b:1\nx.y  a=b\n"
+    )
+    query = (*CSV, "-e", "SELECT TIMESTAMP '2020-01-01 00:00:00Z' AS t; SET x.y")
+    from_file = ("--properties-file", "spark.conf")
+    assert cli(*from_file, *query).stdout == "t\n2020-01-01 02:00:00\nkey,value\nx.y,a=b\n"
+    overridden = cli("--conf", "spark.sql.session.timeZone=+03:00", *from_file, *query)
+    assert "03:00:00" in overridden.stdout
+    assert "[INVALID_SETTING]" in cli("--conf", "sandur.threads=0", *query, status=1).stderr
+    assert "[PATH_NOT_FOUND]" in cli("--properties-file", "none", *query, status=1).stderr
+
+
+def test_the_warehouse_is_made_at_the_first_write(cli, tmp_path):
+    cli("-e", "SELECT 1; SHOW TABLES; SHOW NAMESPACES")
+    assert not any(tmp_path.iterdir())
+    create = ("-e", "CREATE TABLE t (id INT)")
+    cli(*create)
+    cli(*create, env={"SANDUR_WAREHOUSE": "from-env"})
+    cli("--warehouse", "from flag", *create, env={"SANDUR_WAREHOUSE": "from-env"})
+    for name in ("sandur-warehouse", "from-env", "from flag"):
+        assert (tmp_path / name / "catalog.db").is_file()
+        assert (tmp_path / name / "default/t/metadata").is_dir()
+
+
+def test_read_only(cli, tmp_path, table_format):
+    cli("-e", f"CREATE TABLE t USING {table_format} AS SELECT 1 AS id")
+    before = contents(tmp_path)
+    for statement in (
+        "INSERT INTO t VALUES (2)",
+        "UPDATE t SET id = 2",
+        "DELETE FROM t",
+        "TRUNCATE TABLE t",
+        "ALTER TABLE t ADD COLUMN a INT",
+        "ALTER TABLE t RENAME TO u",
+        "DROP TABLE t PURGE",
+        "CREATE TABLE u (id INT)",
+        "CREATE NAMESPACE n",
+        "DROP NAMESPACE default CASCADE",
+    ):
+        assert "[READ_ONLY]" in cli("--read-only", "-e", statement, status=1).stderr
+    assert cli("--read-only", *CSV, "-e", "SELECT * FROM t").stdout == "id\n1\n"
+    assert contents(tmp_path) == before
+
+
+def test_files(cli, tmp_path, table_format):
+    cli(
+        stdin=f"""CREATE TABLE t (id INT, p STRING) USING {table_format} PARTITIONED BY (p);
+        INSERT INTO t VALUES (1, 'a'), (2, 'a'); DELETE FROM t WHERE id = 1"""
+    )
+    folder = tmp_path / "sandur-warehouse/default/t"
+    (folder / "stray\x1b[2J").write_bytes(b"x" * 2048)
+    lines = cli("files", "default.t").stdout.splitlines()
+    states = {line.split()[-1]: line.split()[0] for line in lines if re.search(r"\d\d:\d\d", line)}
+    assert len(states) == len(contents(folder))
+    assert sorted(states[path.name] for path in folder.rglob("*.parquet")) == ["-", "live"]
+    (current,) = (name for name, state in states.items() if state == "current")
+    assert re.fullmatch(r"00002-.*\.metadata\.json|0{19}2\.json", current)
+    assert lines[1].endswith(current)
+    assert any("2.0 KiB" in line and line.endswith("── stray\\x1b[2J") for line in lines)
+    assert "[TABLE_OR_VIEW_NOT_FOUND]" in cli("files", "u", "--read-only", status=1).stderr
+
+
+def start(sandur, *arguments):
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    return subprocess.Popen([*sandur.command, *arguments], **pipes)
+
+
+def test_a_closed_pipe_ends_it_quietly(sandur):
+    with start(sandur, *CSV, "-e", "SELECT * FROM range(1000000000000)") as process:
+        assert process.stdout.readline() == b"id\n"
+        process.stdout.close()
+        assert process.stderr.read() == b""
+        assert process.wait() == -signal.SIGPIPE
+
+
+@pytest.mark.parametrize(
+    "rest", ["INSERT INTO t SELECT max(id % 7) FROM range(1000000000000);", "DROP TABLE t"]
+)
+def test_ctrl_c_changes_nothing(sandur, rest):
+    sandur.execute("CREATE TABLE t (id BIGINT)")
+    before = contents(sandur.warehouse)
+    with start(sandur) as process:
+        process.stdin.write(f"SELECT 1; {rest}".encode())
+        process.stdin.flush()
+        assert b"Time taken" in process.stderr.readline()
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.2)
+        process.send_signal(signal.SIGINT)
+        assert process.stderr.read().startswith(b"[CANCELLED]")
+        assert process.wait() == 1
+    assert contents(sandur.warehouse) == before
+    assert sandur.records("SELECT * FROM t") == []
+
+
+def test_the_shell_outlives_errors_and_ctrl_c(sandur):
+    terminal, device = pty.openpty()
+    process = subprocess.Popen(
+        [*sandur.command, *CSV], stdin=device, stdout=device, stderr=device, env={"TERM": "dumb"}
+    )
+    os.close(device)
+
+    def answer(line, prompt=b"sandur> "):
+        os.write(terminal, line)
+        seen = b""
+        while not seen.endswith(prompt):
+            seen += os.read(terminal, 4096)
+        return seen
+
+    try:
+        answer(b"")
+        assert b"[PARSE_SYNTAX_ERROR]" in answer(b"SELEC 1;\n")
+        answer(b"SELECT 6 *\n", prompt=b"      > ")
+        assert b"\n42\r\n" in answer(b"7;\n")
+        os.write(terminal, b"SELECT 1; SELECT max(id % 7) FROM range(1000000000000);\n")
+        answer(b"", prompt=b"seconds\r\n")
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.2)
+        process.send_signal(signal.SIGINT)
+        assert b"[CANCELLED]" in answer(b"")
+        assert b"\n3\r\n" in answer(b"SELECT 1 + 2;\n")
+        os.write(terminal, b"exit\n")
+        assert process.wait() == 0
+    finally:
+        process.kill()
+        os.close(terminal)

@@ -5,6 +5,7 @@
 #include "core/settings.h"
 #include "core/text.h"
 #include "iceberg/column_references.h"
+#include "iceberg/properties.h"
 #include "iceberg/schema_json.h"
 
 namespace sandur::iceberg {
@@ -15,7 +16,8 @@ constexpr std::string_view kColumnPrefix = "sandur.column.";
 constexpr std::string_view kConstraintPrefix = "sandur.constraint.";
 
 bool IsHidden(std::string_view key) {
-  return key.starts_with(kColumnPrefix) || key.starts_with(kConstraintPrefix);
+  return key.starts_with(kColumnPrefix) || key.starts_with(kConstraintPrefix) ||
+         key.starts_with(kAppVersionPrefix);
 }
 
 std::string TypeKey(FieldId id) { return Format("{}{}.type", kColumnPrefix, id); }
@@ -142,7 +144,7 @@ Properties StoredProperties(const TableDefinition& before, const TableDefinition
   for (const auto& [key, value] : stored) {
     if (!IsHidden(key)) continue;
     throw Error(errc::kInvalidProperty, Format("the property {} is reserved", key))
-        .Hint("Change the column or the constraint with ALTER TABLE.");
+        .Hint("It records a column, a constraint or a job's last write. Choose another name.");
   }
   if (after.comment) stored.try_emplace(kComment, *after.comment);
   WalkFields(after.schema.fields, [&](const FieldChain& chain) {

@@ -47,10 +47,11 @@ std::optional<int64_t> FirstSnapshotTime(const TableMetadata& metadata, int32_t 
 
 }  // namespace
 
-std::vector<SnapshotRecord> Ancestors(const TableMetadata& metadata) {
+std::vector<SnapshotRecord> Ancestors(const TableMetadata& metadata,
+                                      std::optional<int64_t> newest) {
   std::map<int64_t, SnapshotRecord> snapshots = metadata.SnapshotsById();
   std::vector<SnapshotRecord> ancestors;
-  for (std::optional<int64_t> id = metadata.current_snapshot_id; id;
+  for (std::optional<int64_t> id = newest ? newest : metadata.current_snapshot_id; id;
        id = ancestors.back().parent_id) {
     const auto node = snapshots.extract(*id);
     if (!node) break;

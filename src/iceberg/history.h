@@ -9,8 +9,9 @@
 
 namespace sandur::iceberg {
 
-// The current snapshot and its retained ancestors, newest first.
-std::vector<SnapshotRecord> Ancestors(const TableMetadata& metadata);
+// The snapshot `newest`, or else the current one, and its retained ancestors, newest first.
+std::vector<SnapshotRecord> Ancestors(const TableMetadata& metadata,
+                                      std::optional<int64_t> newest = {});
 // By the snapshot log, which follows rollbacks, and not by the snapshots' own times.
 std::optional<int64_t> SnapshotIdAt(const TableMetadata& metadata, int64_t ms);
 // The files in the metadata log of `version` that `table` still has, oldest first.

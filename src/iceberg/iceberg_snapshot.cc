@@ -101,6 +101,13 @@ SnapshotPtr IcebergSnapshot::Staged(const Context& context, const Source* base,
       context, Source{next, next->CurrentSnapshot(), next->schema_id, {}, std::move(updates)});
 }
 
+SnapshotPtr IcebergSnapshot::Past(const Context& context, MetadataPtr metadata,
+                                  SnapshotRecord record, int32_t schema_id) {
+  const Error refusal(errc::kReadOnly, "a table as of a version or time cannot be written");
+  return std::make_shared<IcebergSnapshot>(
+      context, Source{std::move(metadata), std::move(record), schema_id, refusal});
+}
+
 void IcebergSnapshot::CheckWritable() const {
   const TableMetadata& metadata = *source_.metadata;
   if (metadata.moved_to) {
@@ -115,12 +122,16 @@ void IcebergSnapshot::CheckWritable() const {
 std::vector<DataFile> IcebergSnapshot::PlanFiles(const Predicate& filter) const {
   if (!source_.record) return {};
   const ManifestReader reader(context_, *source_.metadata, schema());
-  return iceberg::PlanFiles(reader, *source_.record, state_, filter);
+  return iceberg::PlanFiles(reader, reader.List(*source_.record), state_, filter);
 }
 
 std::vector<std::string> IcebergSnapshot::ReachableFiles(Reach reach) const {
   const ManifestReader reader(context_, *source_.metadata, schema());
   return iceberg::ReachableFiles(reader, source_.record, reach);
+}
+
+std::optional<int64_t> IcebergSnapshot::AppVersion(const std::string& app_id) const {
+  return GetInteger(source_.metadata->properties, kAppVersionPrefix + app_id, INT64_MIN);
 }
 
 RowSourcePtr IcebergSnapshot::MetadataTable(const std::string& name) const {

@@ -28,6 +28,9 @@ class IcebergSnapshot final : public Snapshot {
   // The current snapshot after `updates`, which follow `base` unless they create the table.
   static SnapshotPtr Staged(const Context& context, const Source* base,
                             std::vector<Update> updates);
+  // A snapshot that is only to be read.
+  static SnapshotPtr Past(const Context& context, MetadataPtr metadata, SnapshotRecord record,
+                          int32_t schema_id);
 
   const Source& source() const { return source_; }
   void CheckWritable() const;
@@ -35,6 +38,7 @@ class IcebergSnapshot final : public Snapshot {
   const TableState& state() const override { return state_; }
   std::vector<DataFile> PlanFiles(const Predicate& filter) const override;
   std::vector<std::string> ReachableFiles(Reach reach) const override;
+  std::optional<int64_t> AppVersion(const std::string& app_id) const override;
   RowSourcePtr MetadataTable(const std::string& name) const override;
   WriteRules Rules() const override;
   std::string NewDataPath(const Partition& partition, int32_t spec_id) const override;

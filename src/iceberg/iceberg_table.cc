@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/text.h"
+#include "iceberg/changes.h"
 #include "iceberg/history.h"
 #include "iceberg/iceberg_snapshot.h"
 #include "iceberg/snapshot_producer.h"
@@ -66,9 +67,7 @@ class IcebergTable final : public Table {
   SnapshotPtr Load(const AsOf& as_of) const override {
     const MetadataPtr metadata = Existing();
     const auto [record, schema_id] = Travel(*metadata, as_of);
-    const Error refusal(errc::kReadOnly, "a table as of a version or time cannot be written");
-    return std::make_shared<IcebergSnapshot>(
-        context_, IcebergSnapshot::Source{metadata, record, schema_id, refusal});
+    return IcebergSnapshot::Past(context_, metadata, record, schema_id);
   }
 
   std::vector<HistoryEntry> History(size_t limit) const override {
@@ -77,6 +76,11 @@ class IcebergTable final : public Table {
 
   std::vector<SchemaVersion> SchemaHistory() const override {
     return iceberg::SchemaHistory(*context_.storage, *Existing());
+  }
+
+  std::vector<CommitChanges> Changes(const AsOf& first,
+                                     const std::optional<AsOf>& last) const override {
+    return ChangesBetween(context_, Existing(), first, last);
   }
 
   SnapshotPtr StageCreate(TableDefinition wanted) const override {

@@ -71,12 +71,12 @@ void AddMetadataHistory(const Storage& storage, const TableMetadata& metadata,
 
 }  // namespace
 
-std::vector<DataFile> PlanFiles(const ManifestReader& reader, const SnapshotRecord& snapshot,
+std::vector<DataFile> PlanFiles(const ManifestReader& reader, std::vector<ManifestFile> manifests,
                                 const TableState& state, const Predicate& filter) {
   std::vector<ManifestFile> data;
   std::vector<ManifestFile> deletes;
   // Writers list the newest manifest first.
-  for (ManifestFile& manifest : reader.List(snapshot) | std::views::reverse) {
+  for (ManifestFile& manifest : manifests | std::views::reverse) {
     const PartitionLayout& layout = reader.Layout(manifest.spec_id);
     if (manifest.MayHoldLiveFiles() &&
         MatchPartitions(filter, layout.spec, PartitionStats(manifest, layout)) != Match::kNone) {

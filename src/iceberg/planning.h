@@ -9,8 +9,8 @@
 
 namespace sandur::iceberg {
 
-// Snapshot::PlanFiles.
-std::vector<DataFile> PlanFiles(const ManifestReader& reader, const SnapshotRecord& snapshot,
+// Snapshot::PlanFiles, over some or all of a snapshot's manifests.
+std::vector<DataFile> PlanFiles(const ManifestReader& reader, std::vector<ManifestFile> manifests,
                                 const TableState& state, const Predicate& filter);
 
 // Snapshot::ReachableFiles, sorted. `snapshot` is empty for a table that has none yet.

@@ -16,6 +16,8 @@ inline constexpr const char* kMetadataCodec = "write.metadata.compression-codec"
 inline constexpr const char* kParquetCodec = "write.parquet.compression-codec";
 inline constexpr const char* kSplitSize = "read.split.target-size";
 inline constexpr const char* kNameMapping = "schema.name-mapping.default";
+// Followed by a job's id. Unlike a snapshot's summary, a property outlives the snapshot.
+inline constexpr const char* kAppVersionPrefix = "sandur.txn.";
 
 WriteRules WriteRulesOf(const Properties& properties);
 

@@ -164,7 +164,7 @@ class Stager {
     if (base_ != nullptr) {
       for (const auto& [key, value] : base_->properties) {
         const std::optional<std::string> now = GetText(set.values, key);
-        if (!now) remove.keys.push_back(key);
+        if (!now && !key.starts_with(kAppVersionPrefix)) remove.keys.push_back(key);
         if (now == value) set.values.erase(key);
       }
     }

@@ -110,7 +110,8 @@ CommitChanges ChangesOf(const Context& context, const MetadataPtr& metadata,
   const int32_t schema_id = record.schema_id.value_or(metadata->schema_id);
   CommitChanges changes{.version = record.id,
                         .timestamp_ms = record.timestamp_ms,
-                        .snapshot = IcebergSnapshot::Past(context, metadata, record, schema_id)};
+                        .snapshot = IcebergSnapshot::Past(context, metadata, record, schema_id),
+                        .copies_rows = true};
   const std::optional<std::string> operation = GetText(record.summary, "operation");
   if (operation == "replace") return changes;
 

@@ -113,6 +113,8 @@ struct CommitChanges {
   std::vector<DataFile> removed{};
   // If there are any, they hold all of the commit's changes.
   std::vector<DataFile> change_files{};
+  // Whether a row that is both removed and added was merely copied, and is no change.
+  bool copies_rows = false;
 };
 
 // One Iceberg or Delta table, which need not exist yet. Safe to share between threads.

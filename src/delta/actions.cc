@@ -150,4 +150,9 @@ bool Summary::HasCommitTimestamps() const {
          protocol.Supports("inCommitTimestamp");
 }
 
+bool Summary::WritesVectors() const {
+  return IsOn(metadata.configuration, property::kDeletionVectors) &&
+         protocol.Supports("deletionVectors");
+}
+
 }  // namespace sandur::delta

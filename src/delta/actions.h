@@ -54,6 +54,8 @@ struct AddFile {
   std::optional<int64_t> base_row_id{};
   std::optional<int64_t> default_row_commit_version{};
   std::optional<std::string> clustering_provider{};
+
+  bool HasRowIds() const { return base_row_id && default_row_commit_version; }
 };
 using AddFiles = std::vector<std::shared_ptr<const AddFile>>;
 
@@ -84,6 +86,7 @@ struct Summary {
   // Each needs the protocol to support the feature, and a property to switch it on.
   bool TracksRows() const;
   bool HasCommitTimestamps() const;
+  bool WritesVectors() const;
 };
 
 }  // namespace sandur::delta

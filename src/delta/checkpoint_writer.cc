@@ -9,6 +9,7 @@
 #include "delta/checkpoint_schema.h"
 #include "delta/properties.h"
 #include "delta/replay.h"
+#include "delta/transactions.h"
 #include "io/location.h"
 
 namespace sandur::delta {
@@ -97,10 +98,8 @@ void WriteUnexpired(const LogState& state, int64_t now_ms, ActionWriter& writer)
     tombstone["dataChange"] = false;
     writer.Write("remove", tombstone);
   }
-  const auto transaction_ms = GetDurationMs(configuration, property::kTransactionRetention);
   for (const auto& [application, transaction] : state.transactions) {
-    const int64_t updated = OptionalInteger(transaction, "lastUpdated").value_or(0);
-    if (!transaction_ms || updated > now_ms - *transaction_ms) writer.Write("txn", transaction);
+    if (!HasExpired(transaction, state.summary.metadata, now_ms)) writer.Write("txn", transaction);
   }
 }
 

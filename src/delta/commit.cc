@@ -6,8 +6,8 @@
 #include "core/settings.h"
 #include "core/text.h"
 #include "core/uuid.h"
+#include "datafile/parquet_reader.h"
 #include "delta/commit_info.h"
-#include "delta/deletion_vector.h"
 #include "delta/partition_values.h"
 #include "delta/paths.h"
 #include "delta/properties.h"
@@ -15,6 +15,7 @@
 #include "delta/stats_reader.h"
 #include "delta/stats_writer.h"
 #include "delta/table_state.h"
+#include "delta/transactions.h"
 
 namespace sandur::delta {
 namespace {
@@ -48,9 +49,11 @@ class CommitBuilder {
     if (base_ == nullptr || base_->summary().protocol != commit_.summary.protocol) {
       Emit("protocol", ToJson(commit_.summary.protocol));
     }
-    EmitRemoves();
+    EmitTransaction();
+    const CancelledAdds cancelled = EmitRemoves();
     RowIds row_ids(commit_.summary, commit_.version);
-    NumberExistingRows(row_ids);
+    NumberExistingRows(cancelled, row_ids);
+    EmitThinned(cancelled, row_ids);
     EmitAdds(row_ids);
     for (const DataFile& file : change_.change_files) Emit("cdc", ChangeDataAction(Describe(file)));
     EmitDomains();
@@ -58,6 +61,9 @@ class CommitBuilder {
   }
 
  private:
+  // By recorded path.
+  using CancelledAdds = std::unordered_map<std::string_view, std::shared_ptr<const AddFile>>;
+
   const std::string& location() const { return target_.state().location; }
 
   void Emit(std::string_view kind, const Json& body) {
@@ -118,17 +124,28 @@ class CommitBuilder {
     Emit("commitInfo", info);
   }
 
+  void EmitTransaction() {
+    if (!change_.app_transaction) return;
+    const Json action = TransactionAction(*change_.app_transaction, now_ms_);
+    Emit("txn", action);
+    if (base_ != nullptr) commit_.summary.transactions = base_->Transactions();
+    PutTransaction(commit_.summary.transactions, action);
+  }
+
   // Each repeats the add that it cancels: with another spelling or vector the file would stay live.
-  void EmitRemoves() {
-    if (base_ == nullptr || (change_.removed.empty() && !target_.DiscardsFiles())) return;
+  CancelledAdds EmitRemoves() {
+    CancelledAdds cancelled;
     std::unordered_map<std::string_view, const DataFile*> pending;
     for (const DataFile& file : change_.removed) pending.emplace(file.recorded_path, &file);
+    for (const auto& [file, hidden] : change_.thinned) pending.emplace(file.recorded_path, &file);
+    if (base_ == nullptr || (pending.empty() && !target_.DiscardsFiles())) return cancelled;
     const std::shared_ptr<const AddFiles> live = base_->Files();
     for (const auto& add : *live) {
       const auto found = pending.find(add->path);
       if (found != pending.end() &&
           found->second->deletes == LocateDeletes(location(), add->deletion_vector)) {
         pending.erase(found);
+        cancelled.emplace(add->path, add);
         Emit("remove", RemoveAction(*add, data_change_, now_ms_));
         commit_.growth.files -= 1;
         commit_.growth.bytes -= add->size;
@@ -140,6 +157,37 @@ class CommitBuilder {
       throw Conflict(
           Format("another writer removed or changed {} meanwhile", pending.begin()->first));
     }
+    return cancelled;
+  }
+
+  void EmitAdd(const AddFile& add) {
+    Emit("add", AddAction(add, data_change_));
+    commit_.growth.files += 1;
+    commit_.growth.bytes += add.size;
+  }
+
+  // The file comes back with a new vector, and its rows keep their ids and versions.
+  void EmitThinned(const CancelledAdds& cancelled, RowIds& row_ids) {
+    if (change_.thinned.empty()) return;
+    if (!commit_.summary.WritesVectors() || target_.DiscardsFiles()) {
+      throw Error(errc::kInternalError, "this table does not take deletion vectors");
+    }
+    VectorPacker vectors(location());
+    for (const auto& [file, hidden] : change_.thinned) {
+      const int64_t row_count = CountRows(file);
+      AddFile add = *cancelled.at(file.recorded_path);
+      add.deletion_vector = vectors.Add(*hidden);
+      add.stats = WidenStats(add.stats, row_count);
+      if (!add.HasRowIds()) row_ids.Assign(add, row_count);
+      EmitAdd(add);
+    }
+    commit_.vector_files = std::move(vectors).Finish();
+  }
+
+  // The log need not count a file's rows.
+  int64_t CountRows(const DataFile& file) const {
+    return file.row_count ? *file.row_count
+                          : datafile::ParquetReader(context_, file.path).row_count();
   }
 
   AddFile Describe(const DataFile& file) const {
@@ -150,27 +198,21 @@ class CommitBuilder {
   }
 
   // The version that enables row tracking must have ids for all files, so it adds them again.
-  void NumberExistingRows(RowIds& row_ids) {
+  void NumberExistingRows(const CancelledAdds& cancelled, RowIds& row_ids) {
     if (base_ == nullptr || base_->summary().TracksRows() || !commit_.summary.TracksRows() ||
         target_.DiscardsFiles()) {
       return;
     }
-    std::set<std::string_view> removed;
-    for (const DataFile& file : change_.removed) removed.insert(file.recorded_path);
     const StatsReader statistics(target_.schema(), {});
     const std::shared_ptr<const AddFiles> live = base_->Files();
     for (const auto& add : *live) {
-      if ((add->base_row_id && add->default_row_commit_version) || removed.contains(add->path))
-        continue;
-      DataFile counted;
-      statistics.Read(*add, counted);
-      if (!counted.row_count) {
-        throw Error(errc::kUnsupportedTableFeature,
-                    Format("cannot give row ids to {}: the log does not count its rows", add->path))
-            .Hint("Rewrite the table first, with INSERT OVERWRITE.");
-      }
+      if (add->HasRowIds() || cancelled.contains(add->path)) continue;
+      DataFile file{.path = ResolvePath(location(), add->path)};
+      statistics.Read(*add, file);
+      const int64_t row_count = CountRows(file);
       AddFile numbered = *add;
-      row_ids.Assign(numbered, *counted.row_count);
+      if (!file.row_count) numbered.stats = WidenStats(add->stats, row_count);
+      row_ids.Assign(numbered, row_count);
       Emit("add", AddAction(numbered, /*data_change=*/false));
     }
   }
@@ -186,9 +228,7 @@ class CommitBuilder {
       AddFile add = Describe(file);
       add.stats = statistics.Write(file);
       row_ids.Assign(add, *file.row_count);
-      Emit("add", AddAction(add, data_change_));
-      commit_.growth.files += 1;
-      commit_.growth.bytes += add.size;
+      EmitAdd(add);
     }
   }
 

@@ -3,7 +3,9 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
 
+#include "delta/deletion_vector.h"
 #include "delta/delta_snapshot.h"
 #include "table/table.h"
 
@@ -14,6 +16,8 @@ struct PreparedCommit {
   int64_t version = 0;
   // The contents of its log file.
   std::string text{};
+  // The deletion vectors that it refers to, which must be written first.
+  std::vector<VectorFile> vector_files{};
   // The table afterwards. Its totals are not set.
   Summary summary{};
   // How the totals differ from the base's.

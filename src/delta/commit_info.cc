@@ -1,5 +1,7 @@
 #include "delta/commit_info.h"
 
+#include <algorithm>
+
 #include "core/text.h"
 #include "core/version.h"
 
@@ -45,6 +47,8 @@ std::string OperationName(const Change& change) {
       return "UPDATE";
     case Operation::kDelete:
       return "DELETE";
+    case Operation::kMerge:
+      return "MERGE";
     case Operation::kRewrite:
       return "OPTIMIZE";
   }
@@ -74,49 +78,90 @@ Properties Parameters(const Change& change) {
     parameters.try_emplace("partitionBy", Dump(partition_columns));
   } else if (operation == Operation::kUpdate || operation == Operation::kDelete) {
     parameters.try_emplace("predicate", "[]");
+  } else if (operation == Operation::kMerge) {
+    for (const char* list : {"predicate", "matchedPredicates", "notMatchedPredicates",
+                             "notMatchedBySourcePredicates"}) {
+      parameters.try_emplace(list, "[]");
+    }
   }
   return parameters;
 }
 
-Properties Metrics(const Change& change) {
+using Counts = std::map<std::string, int64_t>;
+
+// Spark counts a vector that replaces another as added, removed and updated.
+Counts VectorCounts(const Change& change, std::string_view prefix) {
+  const int64_t updated = std::ranges::count_if(
+      change.thinned, [](const ThinnedFile& thinned) { return !thinned.file.deletes.empty(); });
+  return {{Format("{}DeletionVectorsAdded", prefix), std::ssize(change.thinned)},
+          {Format("{}DeletionVectorsRemoved", prefix), Measure(change.removed).vectors + updated},
+          {Format("{}DeletionVectorsUpdated", prefix), updated}};
+}
+
+Counts MergeCounts(const Change& change, const Amount& added, const Amount& removed) {
+  const WriteSummary& rows = change.counts;
+  Counts counts = VectorCounts(change, "numTarget");
+  counts.insert({{"numTargetRowsInserted", rows.rows_inserted},
+                 {"numTargetRowsUpdated", rows.rows_updated},
+                 {"numTargetRowsDeleted", rows.rows_deleted},
+                 {"numTargetRowsCopied", added.rows - rows.rows_inserted - rows.rows_updated},
+                 {"numOutputRows", added.rows},
+                 {"numTargetFilesAdded", added.files},
+                 {"numTargetBytesAdded", added.bytes},
+                 {"numTargetFilesRemoved", removed.files},
+                 {"numTargetBytesRemoved", removed.bytes},
+                 {"numTargetChangeFilesAdded", std::ssize(change.change_files)}});
+  return counts;
+}
+
+Counts EditCounts(const Change& change, const Amount& added, const Amount& removed) {
+  const bool updates = change.operation == Operation::kUpdate;
+  Counts counts = VectorCounts(change, "num");
+  counts.insert({{updates ? "numUpdatedRows" : "numDeletedRows",
+                  updates ? change.counts.rows_updated : change.counts.rows_deleted},
+                 {"numCopiedRows", added.rows - change.counts.rows_updated},
+                 {"numAddedFiles", added.files},
+                 {"numAddedBytes", added.bytes},
+                 {"numRemovedFiles", removed.files},
+                 {"numRemovedBytes", removed.bytes},
+                 {"numAddedChangeFiles", std::ssize(change.change_files)}});
+  return counts;
+}
+
+Counts CountsOf(const Change& change) {
   const Amount added = Measure(change.added);
   const Amount removed = Measure(change.removed);
   const Operation operation = change.operation;
-  Properties metrics;
-  const auto set = [&](const char* name, int64_t value) { metrics[name] = std::to_string(value); };
-
   if (RemovesMapping(change)) {
-    set("numRewrittenFiles", removed.files);
-    set("numOutputBytes", added.bytes);
-    set("numRemovedBytes", removed.bytes);
-    set("numCopiedRows", added.rows);
-    set("numDeletionVectorsRemoved", removed.vectors);
-    return metrics;
+    return {{"numRewrittenFiles", removed.files},
+            {"numOutputBytes", added.bytes},
+            {"numRemovedBytes", removed.bytes},
+            {"numCopiedRows", added.rows},
+            {"numDeletionVectorsRemoved", removed.vectors}};
   }
-  const bool edits = operation == Operation::kUpdate || operation == Operation::kDelete;
-  if (edits || operation == Operation::kRewrite) {
-    set("numAddedFiles", added.files);
-    set("numAddedBytes", added.bytes);
-    set("numDeletionVectorsRemoved", removed.vectors);
+  if (operation == Operation::kMerge) return MergeCounts(change, added, removed);
+  if (operation == Operation::kUpdate || operation == Operation::kDelete) {
+    return EditCounts(change, added, removed);
+  }
+  Counts counts;
+  if (operation == Operation::kRewrite) {
+    counts = {{"numAddedFiles", added.files},
+              {"numAddedBytes", added.bytes},
+              {"numDeletionVectorsRemoved", removed.vectors}};
   } else if (added.files > 0 || operation == Operation::kAppend ||
              operation == Operation::kOverwrite) {
-    set("numFiles", added.files);
-    set("numOutputRows", added.rows);
-    set("numOutputBytes", added.bytes);
+    counts = {
+        {"numFiles", added.files}, {"numOutputRows", added.rows}, {"numOutputBytes", added.bytes}};
   }
-  if (edits || removed.files > 0) {
-    set("numRemovedFiles", removed.files);
-    set("numRemovedBytes", removed.bytes);
+  if (removed.files > 0) {
+    counts.insert({{"numRemovedFiles", removed.files}, {"numRemovedBytes", removed.bytes}});
   }
-  if (edits) {
-    const bool updates = operation == Operation::kUpdate;
-    set(updates ? "numUpdatedRows" : "numDeletedRows",
-        updates ? change.counts.rows_updated : change.counts.rows_deleted);
-    set("numCopiedRows", added.rows - change.counts.rows_updated);
-    set("numAddedChangeFiles", std::ssize(change.change_files));
-    set("numDeletionVectorsAdded", 0);
-    set("numDeletionVectorsUpdated", 0);
-  }
+  return counts;
+}
+
+Properties Metrics(const Change& change) {
+  Properties metrics;
+  for (const auto& [name, count] : CountsOf(change)) metrics[name] = std::to_string(count);
   return metrics;
 }
 
@@ -131,7 +176,7 @@ Json DescribeOperation(const Change& change) {
     info["readVersion"] = *change.read->state().version;
   info["isolationLevel"] =
       change.operation == Operation::kRewrite ? "SnapshotIsolation" : "Serializable";
-  info["isBlindAppend"] = !change.read_filter && change.removed.empty();
+  info["isBlindAppend"] = !change.read_filter && change.removed.empty() && change.thinned.empty();
   info["engineInfo"] = Format("Sandur/{}", EngineVersion());
   return info;
 }

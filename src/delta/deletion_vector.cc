@@ -4,15 +4,32 @@
 #include "core/uuid.h"
 #include "delta/paths.h"
 #include "io/location.h"
+#include "table/deletion_vector.h"
 
 namespace sandur::delta {
 namespace {
 
 constexpr size_t kEncodedUuidLength = 20;
+constexpr char kFileFormatVersion = 1;
+// As in Spark. One live vector keeps its whole file from being vacuumed.
+constexpr size_t kTargetFileBytes = size_t{2} << 20;
+// The size before a vector and the checksum after it.
+constexpr size_t kFrameBytes = 8;
+constexpr std::string_view kDigits =
+    "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
+
+// `bytes` has a multiple of four.
+std::string EncodeZ85(std::string_view bytes) {
+  std::string text;
+  for (; !bytes.empty(); bytes.remove_prefix(4)) {
+    uint32_t word = 0;
+    for (const char byte : bytes.substr(0, 4)) word = word << 8U | static_cast<uint8_t>(byte);
+    for (uint32_t unit = 85 * 85 * 85 * 85; unit > 0; unit /= 85) text += kDigits[word / unit % 85];
+  }
+  return text;
+}
 
 std::string DecodeZ85(std::string_view text) {
-  constexpr std::string_view kDigits =
-      "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-:+=^!/*?&<>()[]{}@%$#";
   if (text.size() % 5 != 0) throw Corrupt("a deletion vector's Z85 text is cut short");
   std::string bytes;
   for (; !text.empty(); text.remove_prefix(5)) {
@@ -62,6 +79,23 @@ std::vector<DeleteSource> LocateDeletes(const std::string& table, const Json& de
                 Format("unknown deletion vector storage type '{}'", storage));
   }
   return {source};
+}
+
+Json VectorPacker::Add(const roaring::Roaring64Map& hidden) {
+  const std::string frame = FrameDeletionVector(hidden);
+  if (files_.empty() || files_.back().bytes.size() + frame.size() > kTargetFileBytes) {
+    encoded_name_ = EncodeZ85(UuidToBytes(RandomUuid()));
+    files_.push_back({RelativeVectorPath(table_, encoded_name_), {kFileFormatVersion}});
+  }
+  std::string& bytes = files_.back().bytes;
+  Json descriptor;
+  descriptor["storageType"] = "u";
+  descriptor["pathOrInlineDv"] = encoded_name_;
+  descriptor["offset"] = bytes.size();
+  descriptor["sizeInBytes"] = frame.size() - kFrameBytes;
+  descriptor["cardinality"] = hidden.cardinality();
+  bytes += frame;
+  return descriptor;
 }
 
 }  // namespace sandur::delta

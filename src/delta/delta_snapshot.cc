@@ -12,6 +12,7 @@
 #include "delta/replay.h"
 #include "delta/stats_reader.h"
 #include "delta/table_state.h"
+#include "delta/transactions.h"
 #include "io/location.h"
 #include "table/pruning.h"
 
@@ -97,6 +98,27 @@ AddFiles DeltaSnapshot::ReadFiles(const KnownFiles& known) const {
 
 Totals DeltaSnapshot::CountFiles() const {
   return summary_.totals ? *summary_.totals : TotalsOf(*Files());
+}
+
+Json DeltaSnapshot::Transactions() const {
+  if (summary_.transactions.is_array()) return summary_.transactions;
+  // A staged version has those of the newest commit that it was staged over.
+  const std::optional<int64_t> committed = version() >= 0 ? version() : log_->LatestVersion();
+  const std::scoped_lock lock(mutex_);
+  if (transactions_.is_null()) {
+    const LogState state = committed ? Replay(*log_, *committed, Scope::kEverything) : LogState{};
+    transactions_ = Json::array();
+    for (const auto& [app_id, action] : state.transactions) transactions_.push_back(action);
+  }
+  return transactions_;
+}
+
+std::optional<int64_t> DeltaSnapshot::AppVersion(const std::string& app_id) const {
+  const Json action = FindTransaction(Transactions(), app_id);
+  if (action.is_null() || HasExpired(action, summary_.metadata, log_->context().now_ms())) {
+    return std::nullopt;
+  }
+  return RequiredInteger(action, "version");
 }
 
 std::vector<DataFile> DeltaSnapshot::PlanFiles(const Predicate& filter) const {

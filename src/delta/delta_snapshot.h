@@ -27,6 +27,7 @@ class DeltaSnapshot final : public Snapshot, public std::enable_shared_from_this
   const TableState& state() const override { return state_; }
   std::vector<DataFile> PlanFiles(const Predicate& filter) const override;
   std::vector<std::string> ReachableFiles(Reach reach) const override;
+  std::optional<int64_t> AppVersion(const std::string& app_id) const override;
   WriteRules Rules() const override;
   std::string NewDataPath(const Partition& partition, int32_t spec_id) const override;
   std::string NewChangePath(const Partition& partition) const override;
@@ -40,6 +41,8 @@ class DeltaSnapshot final : public Snapshot, public std::enable_shared_from_this
   bool DiscardsFiles() const { return version() < 0 && (!parent_ || state_.needs_rewrite); }
   std::shared_ptr<const AddFiles> Files() const;
   Totals CountFiles() const;
+  // The last `txn` action of each job, expired ones too.
+  Json Transactions() const;
 
  private:
   struct KnownFiles {
@@ -61,6 +64,8 @@ class DeltaSnapshot final : public Snapshot, public std::enable_shared_from_this
   mutable std::mutex mutex_;
   // This version's files once they are read; until then perhaps an earlier version's.
   mutable KnownFiles known_;
+  // Null until read from the log.
+  mutable Json transactions_;
 };
 
 }  // namespace sandur::delta

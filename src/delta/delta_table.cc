@@ -4,6 +4,7 @@
 
 #include "core/settings.h"
 #include "core/text.h"
+#include "delta/changes.h"
 #include "delta/checkpoint_writer.h"
 #include "delta/checksum.h"
 #include "delta/commit.h"
@@ -11,6 +12,8 @@
 #include "delta/history.h"
 #include "delta/properties.h"
 #include "delta/time_travel.h"
+#include "delta/transactions.h"
+#include "table/commit.h"
 
 namespace sandur::delta {
 namespace {
@@ -26,13 +29,7 @@ class DeltaTable final : public Table {
 
   SnapshotPtr Load(const AsOf& as_of) const override {
     const auto log = ListLog();
-    const DeltaSnapshot::Ptr latest = Latest(log);
-    if (!latest) {
-      throw Error(errc::kTableOrViewNotFound, Format("there is no Delta table at {}", location_));
-    }
-    const int64_t version = ResolveVersion(*log, latest->summary(), as_of);
-    if (version == latest->version()) return latest;
-    return std::make_shared<const DeltaSnapshot>(log, version, nullptr);
+    return At(log, RequireLatest(log), as_of);
   }
 
   std::vector<HistoryEntry> History(size_t limit) const override {
@@ -45,6 +42,26 @@ class DeltaTable final : public Table {
     const auto log = ListLog();
     const DeltaSnapshot::Ptr latest = Latest(log);
     return latest ? ReadSchemaHistory(*log, latest->summary()) : std::vector<SchemaVersion>();
+  }
+
+  std::vector<CommitChanges> Changes(const AsOf& first,
+                                     const std::optional<AsOf>& last) const override {
+    const auto log = ListLog();
+    const DeltaSnapshot::Ptr latest = RequireLatest(log);
+    const int64_t start = ResolveFirstVersion(*log, latest->summary(), first);
+    // As in Spark, a range may end at a version that is yet to come.
+    const auto* number = last ? std::get_if<int64_t>(&*last) : nullptr;
+    const bool open = !last || (number != nullptr && *number > latest->version());
+    const DeltaSnapshot::Ptr end = open ? latest : At(log, latest, *last);
+    // Two times may well have no commit between them.
+    const auto* from = std::get_if<AsOfTimestamp>(&first);
+    const auto* to = last ? std::get_if<AsOfTimestamp>(&*last) : nullptr;
+    if (from != nullptr && to != nullptr ? from->ms > to->ms : start > end->version()) {
+      throw Error(errc::kVersionNotFound,
+                  Format("the range of changes starts at version {}, after its end at version {}",
+                         start, end->version()));
+    }
+    return ReadChanges(*log, CommitTimes(*log, latest->summary()), start, end);
   }
 
   SnapshotPtr StageCreate(TableDefinition wanted) const override {
@@ -66,19 +83,23 @@ class DeltaTable final : public Table {
         GetText(now.domains, kClusteringDomain) != GetText(read.domains, kClusteringDomain)) {
       throw conflict("changed the metadata of");
     }
+    if (!change.app_transaction) return;
+    const std::string& app_id = change.app_transaction->app_id;
+    const auto last_write = [&](const Snapshot& snapshot) {
+      const Json action = FindTransaction(DeltaSnapshot::From(snapshot).Transactions(), app_id);
+      return std::pair(OptionalInteger(action, "version"), OptionalInteger(action, "lastUpdated"));
+    };
+    if (last_write(base) != last_write(*change.read)) {
+      throw conflict(Format("with the application id {} wrote to", QuoteString(app_id)));
+    }
   }
 
   CommitAttempt TryCommit(const SnapshotPtr& base, const Change& change) override {
     const DeltaSnapshot* parent = base ? &DeltaSnapshot::From(*base) : nullptr;
     const PreparedCommit commit = PrepareCommit(context_, parent, change);
-    switch (context_.storage->Publish(LogPath(location_, commit.version, "json"), commit.text)) {
-      case Publication::kTaken:
-        return {CommitAttempt::Outcome::kLostRace};
-      case Publication::kUnknown:
-        return {CommitAttempt::Outcome::kUnknown};
-      case Publication::kPublished:
-        break;
-    }
+    const Publication publication = Publish(commit);
+    if (publication == Publication::kTaken) return {CommitAttempt::Outcome::kLostRace};
+    if (publication == Publication::kUnknown) return {CommitAttempt::Outcome::kUnknown};
     WriteOrWarn("checksum", commit.version, [&] { WriteChecksum(parent, commit); });
     WriteOrWarn("checkpoint", commit.version, [&] { CheckpointIfDue(commit); });
     return {CommitAttempt::Outcome::kCommitted, commit.version};
@@ -101,6 +122,29 @@ class DeltaTable final : public Table {
       cached_ = std::make_shared<const DeltaSnapshot>(log, *version, cached_.get());
     }
     return cached_;
+  }
+
+  DeltaSnapshot::Ptr RequireLatest(const std::shared_ptr<const Log>& log) const {
+    if (DeltaSnapshot::Ptr latest = Latest(log)) return latest;
+    throw Error(errc::kTableOrViewNotFound, Format("there is no Delta table at {}", location_));
+  }
+
+  static DeltaSnapshot::Ptr At(const std::shared_ptr<const Log>& log,
+                               const DeltaSnapshot::Ptr& latest, const AsOf& as_of) {
+    const int64_t version = ResolveVersion(*log, latest->summary(), as_of);
+    if (version == latest->version()) return latest;
+    return std::make_shared<const DeltaSnapshot>(log, version, nullptr);
+  }
+
+  Publication Publish(const PreparedCommit& commit) const {
+    StagedFiles vectors(context_, location_);
+    for (const VectorFile& file : commit.vector_files) {
+      context_.storage->WriteAll(vectors.Add(file.path), file.bytes);
+    }
+    const Publication publication =
+        context_.storage->Publish(LogPath(location_, commit.version, "json"), commit.text);
+    if (publication != Publication::kTaken) vectors.Keep();
+    return publication;
   }
 
   void WriteOrWarn(std::string_view what, int64_t version,

@@ -77,6 +77,27 @@ std::optional<std::string> BoundText(const Field& field, const ColumnStats& stat
   return shortened ? StatisticText(*shortened, field.type) : std::nullopt;
 }
 
+// The members of a JSON object as they are spelled, since parsing would round decimals.
+std::vector<std::string_view> SplitMembers(std::string_view object) {
+  std::vector<std::string_view> members;
+  if (!object.starts_with('{') || !Json::accept(object)) return members;
+  int depth = 0;
+  bool quoted = false;
+  for (size_t i = 0, start = 1; i < object.size(); ++i) {
+    const char c = object[i];
+    if (c == '\\') ++i;
+    if (c == '"') quoted = !quoted;
+    if (quoted) continue;
+    if (c == '{' || c == '[') ++depth;
+    if (c == '}' || c == ']') --depth;
+    if (depth == 0 || (depth == 1 && c == ',')) {
+      members.push_back(Trim(object.substr(start, i - start)));
+      start = i + 1;
+    }
+  }
+  return members;
+}
+
 }  // namespace
 
 StatsWriter::StatsWriter(const TableDefinition& table, const std::vector<FieldId>& clustering)
@@ -144,6 +165,16 @@ std::optional<std::string> StatisticText(const Value& value, const Type& type) {
     default:
       return {};
   }
+}
+
+std::string WidenStats(std::string_view stats, int64_t row_count) {
+  std::string widened = Format(R"({{"numRecords":{},)", row_count);
+  for (const std::string_view member : SplitMembers(Trim(stats))) {
+    for (const char* kept : {R"("minValues")", R"("maxValues")", R"("nullCount")"}) {
+      if (member.starts_with(kept)) widened.append(member).append(",");
+    }
+  }
+  return widened + R"("tightBounds":false})";
 }
 
 }  // namespace sandur::delta

@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "table/data_file.h"
@@ -31,6 +32,10 @@ class StatsWriter {
   std::set<FieldId> indexed_;
   size_t prefix_length_;
 };
+
+// A file's `stats` once some of its rows are hidden: they count all `row_count` rows, and say that
+// their bounds may no longer be reached.
+std::string WidenStats(std::string_view stats, int64_t row_count);
 
 // A value as statistics spell it in JSON, if they can.
 std::optional<std::string> StatisticText(const Value& value, const Type& type);

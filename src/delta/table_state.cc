@@ -188,6 +188,8 @@ WriteRules RulesOf(const Summary& summary, const TableState& state) {
       GetBytes(configuration, property::kTargetFileSize).value_or(rules.target_file_bytes);
   rules.append_only = IsOn(configuration, property::kAppendOnly);
   rules.records_changes = RecordsChanges(configuration);
+  const bool vectors = summary.WritesVectors();
+  rules.merge_on_read = {.deletes = vectors, .updates = vectors, .merges = vectors};
   rules.preserves_row_ids = summary.TracksRows();
   if (rules.preserves_row_ids) rules.lineage = LineageOf(configuration);
   rules.empty_partition_is_null = true;

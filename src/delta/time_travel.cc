@@ -85,4 +85,14 @@ int64_t ResolveVersion(const Log& log, const Summary& latest, const AsOf& as_of)
                      version ? "" : ", and Delta has no branches or tags"));
 }
 
+int64_t ResolveFirstVersion(const Log& log, const Summary& latest, const AsOf& as_of) {
+  const auto* time = std::get_if<AsOfTimestamp>(&as_of);
+  if (time == nullptr) return ResolveVersion(log, latest, as_of);
+  const CommitTimes times(log, latest);
+  const auto earliest = log.commits().lower_bound(log.EarliestVersion());
+  if (earliest != log.commits().end() && time->ms <= times.Of(*earliest)) return *earliest;
+  const int64_t version = VersionAt(log, latest, time->ms);
+  return times.Of(version) < time->ms ? version + 1 : version;
+}
+
 }  // namespace sandur::delta

@@ -27,5 +27,7 @@ class CommitTimes {
 // The version that `as_of` means in a table whose newest version is `latest`. Throws
 // kVersionNotFound, saying what there is.
 int64_t ResolveVersion(const Log& log, const Summary& latest, const AsOf& as_of);
+// The same for the start of a range, where a time means the first commit at or after it.
+int64_t ResolveFirstVersion(const Log& log, const Summary& latest, const AsOf& as_of);
 
 }  // namespace sandur::delta

@@ -86,6 +86,10 @@ std::string ReadFramed(const Storage& storage, const DeleteSource& vector) {
   return bytes;
 }
 
+void AppendWord(uint32_t word, std::string& bytes) {
+  bytes.append(reinterpret_cast<const char*>(&word), sizeof word);
+}
+
 }  // namespace
 
 Positions ReadDeletionVector(const Storage& storage, const DeleteSource& vector) {
@@ -99,6 +103,22 @@ Positions ReadDeletionVector(const Storage& storage, const DeleteSource& vector)
                                 positions.cardinality(), *vector.cardinality));
   }
   return positions;
+}
+
+std::string FrameDeletionVector(Positions positions) {
+  positions.runOptimize();
+  positions.shrinkToFit();  // Drops empty buckets.
+  const size_t size = sizeof kPortableMagic + positions.getSizeInBytes();
+  if (size > INT32_MAX) throw Error(errc::kLimitExceeded, "a deletion vector exceeds 2 GiB");
+  std::string frame;
+  AppendWord(std::byteswap(static_cast<uint32_t>(size)), frame);
+  const size_t start = frame.size();
+  AppendWord(kPortableMagic, frame);
+  frame.resize(start + size);
+  positions.write(&frame[start + sizeof kPortableMagic]);
+  const uLong checksum = crc32_z(0, reinterpret_cast<const Bytef*>(&frame[start]), size);
+  AppendWord(std::byteswap(static_cast<uint32_t>(checksum)), frame);
+  return frame;
 }
 
 }  // namespace sandur

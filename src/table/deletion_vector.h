@@ -13,4 +13,7 @@ using Positions = roaring::Roaring64Map;
 // Reads a kVector or kInlineVector, checking its frame, checksum and cardinality.
 Positions ReadDeletionVector(const Storage& storage, const DeleteSource& vector);
 
+// What a kVector's file holds from its offset on: the size, the magic and bitmap, and the CRC-32.
+std::string FrameDeletionVector(Positions positions);
+
 }  // namespace sandur

@@ -32,22 +32,28 @@ bool SameIdsInUse(const TableMetadata& a, const TableMetadata& b) {
 }
 
 // Rewritten rows carry the ids that they had when they were read, or none.
-void CheckRemovedUnchanged(const Snapshot& base, const Change& change) {
+void CheckEditedFilesUnchanged(const Snapshot& base, const Change& change) {
   const std::vector<DataFile> files = base.PlanFiles(change.read_filter.value_or(Predicate{}));
   std::unordered_map<std::string_view, const DataFile*> live;
   for (const DataFile& file : files) live[file.recorded_path] = &file;
-  for (const DataFile& file : change.removed) {
+  const auto check = [&](const DataFile& file) {
     const auto found = live.find(file.recorded_path);
     if (found == live.end() || found->second->deletes != file.deletes ||
         (!change.added.empty() && found->second->first_row_id != file.first_row_id)) {
       throw Conflict(Format("changed rows of {}, which this statement changes too", file.path));
     }
-  }
+  };
+  std::ranges::for_each(change.removed, check);
+  std::ranges::for_each(change.thinned, check, &ThinnedFile::file);
+}
+
+bool TakesRowsAway(const Change& change) {
+  return !change.removed.empty() || !change.thinned.empty();
 }
 
 std::string OperationOf(const Change& change) {
   if (change.operation == Operation::kRewrite) return "replace";
-  if (change.removed.empty()) return "append";
+  if (!TakesRowsAway(change)) return "append";
   return change.added.empty() ? "delete" : "overwrite";
 }
 
@@ -93,11 +99,16 @@ class IcebergTable final : public Table {
     const TableMetadata& now = *Own(base).source().metadata;
     const TableMetadata& then = *Own(*change.read).source().metadata;
     if (change.staged && !SameIdsInUse(now, then)) throw Conflict("changed the table's definition");
-    if (change.removed.empty()) return;
+    if (const auto& job = change.app_transaction;
+        job && base.AppVersion(job->app_id) != change.read->AppVersion(job->app_id)) {
+      throw Conflict(Format("was made by the same job, {}", QuoteString(job->app_id)));
+    }
+    if (!TakesRowsAway(change)) return;
     if (now.format_version >= 3 && then.format_version < 3 && !change.added.empty()) {
       throw Conflict("upgraded the table to format version 3");
     }
-    if (now.current_snapshot_id != then.current_snapshot_id) CheckRemovedUnchanged(base, change);
+    if (now.current_snapshot_id != then.current_snapshot_id)
+      CheckEditedFilesUnchanged(base, change);
   }
 
   CommitAttempt TryCommit(const SnapshotPtr& base, const Change& change) override {
@@ -113,15 +124,18 @@ class IcebergTable final : public Table {
                                           request.base.get(), request.updates, context_.now_ms()))
                                     : request.base;
     const bool replaces = base && base->state().version && !defined->current_snapshot_id;
-    if (change.added.empty() && change.removed.empty()) {
+    if (const auto& job = change.app_transaction) {
+      request.updates.emplace_back(
+          SetProperties{{{kAppVersionPrefix + job->app_id, std::to_string(job->version)}}});
+    }
+    if (change.added.empty() && !TakesRowsAway(change)) {
       return Publish(request, defined->current_snapshot_id);
     }
 
-    SnapshotProducer producer(context_, *defined,
-                              (change.staged ? change.staged : base)->definition());
-    const SnapshotRecord snapshot =
-        replaces ? producer.Produce("overwrite", change.added, {})
-                 : producer.Produce(OperationOf(change), change.added, change.removed);
+    SnapshotProducer producer(context_, *defined, *(change.staged ? change.staged : base));
+    const SnapshotRecord snapshot = replaces ? producer.Produce("overwrite", change.added, {}, {})
+                                             : producer.Produce(OperationOf(change), change.added,
+                                                                change.removed, change.thinned);
     request.updates.emplace_back(AddSnapshot{snapshot});
     request.updates.emplace_back(SetSnapshotRef{kMainBranch, snapshot.id});
     const CommitAttempt attempt = Publish(request, snapshot.id);

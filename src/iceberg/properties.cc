@@ -107,6 +107,12 @@ WriteRules WriteRulesOf(const Properties& properties) {
   read(parquet.row_group_rows, "write.parquet.row-group-limit", INT64_MAX);
   read(parquet.row_group_rows, "sandur.parquet.row-group-rows", INT64_MAX);
   read(parquet.page_bytes, "write.parquet.page-size-bytes", INT32_MAX);
+  const auto merges_on_read = [&](const char* key) {
+    return GetChoice(properties, key, {"copy-on-write", "merge-on-read"}) == "merge-on-read";
+  };
+  rules.merge_on_read = {.deletes = merges_on_read("write.delete.mode"),
+                         .updates = merges_on_read("write.update.mode"),
+                         .merges = merges_on_read("write.merge.mode")};
   return rules;
 }
 
@@ -156,9 +162,6 @@ void ValidateProperties(const Properties& before, const TableDefinition& after) 
   GetChoice(changed, kMetadataCodec, {"none", "gzip"});
   GetChoice(changed, "write.format.default", {"parquet", "avro", "orc"});
   GetChoice(changed, "write.distribution-mode", {"none", "hash", "range"});
-  for (const char* key : {"write.delete.mode", "write.update.mode", "write.merge.mode"}) {
-    GetChoice(changed, key, {"copy-on-write", "merge-on-read"});
-  }
   for (const char* key : {kDataPath, kMetadataPath}) {
     if (GetText(changed, key) == "") throw Invalid(key, "", "a folder");
   }

@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "core/uuid.h"
 #include "iceberg/delete_index.h"
+#include "iceberg/delete_writer.h"
 #include "iceberg/metrics.h"
 #include "iceberg/operations.h"
 #include "io/location.h"
@@ -44,11 +45,11 @@ bool MayOverlap(const std::vector<ColumnStats>& held, const std::vector<ColumnSt
 }  // namespace
 
 SnapshotProducer::SnapshotProducer(const Context& context, const TableMetadata& metadata,
-                                   const TableDefinition& definition)
+                                   const Snapshot& table)
     : context_(context),
       metadata_(metadata),
-      definition_(definition),
-      reader_(context, metadata, definition.schema),
+      table_(table),
+      reader_(context, metadata, table.schema()),
       options_(CommitOptionsOf(metadata.properties)),
       commit_uuid_(RandomUuid()),
       snapshot_{
@@ -64,12 +65,15 @@ SnapshotProducer::~SnapshotProducer() {
 
 SnapshotRecord SnapshotProducer::Produce(const std::string& operation,
                                          const std::vector<DataFile>& added,
-                                         const std::vector<DataFile>& removed) {
+                                         const std::vector<DataFile>& removed,
+                                         const std::vector<ThinnedFile>& thinned) {
   const std::optional<SnapshotRecord> parent = metadata_.CurrentSnapshot();
   Manifests carried = parent ? LiveManifests(*parent) : Manifests{};
-  Remove(removed, carried);
+  RemoveData(removed, carried);
+  RemoveDeletes(removed, thinned, carried);
   if (options_.merge_manifests) MergeSmall(carried);
   Manifests manifests = WriteAdded(added);
+  manifests.append_range(WriteAddedDeletes(thinned));
   manifests.append_range(carried);
   if (metadata_.format_version >= 3) AssignRowIds(manifests);
 
@@ -101,31 +105,18 @@ SnapshotProducer::Manifests SnapshotProducer::LiveManifests(const SnapshotRecord
   return manifests;
 }
 
-SnapshotProducer::Manifests SnapshotProducer::WriteAdded(const std::vector<DataFile>& added) {
-  const std::map<FieldId, StatsColumn> columns = StatsColumnsOf(definition_.schema);
-  const std::map<FieldId, MetricsMode> modes = MetricsModesOf(definition_);
-  const auto entry_of = [&](const DataFile& file) {
-    ManifestEntry entry{.path = file.path,
-                        .format = "PARQUET",
-                        .partition = file.partition,
-                        .record_count = file.row_count.value(),
-                        .size_bytes = file.size_bytes,
-                        .split_offsets = file.split_offsets,
-                        .sort_order_id = file.sorted ? metadata_.sort_order_id : 0};
-    for (const auto& [id, stats] : file.stats) {
-      if (columns.contains(id)) entry.metrics[id] = MetricsOf(stats, columns.at(id), modes.at(id));
-    }
-    return entry;
-  };
-
-  std::map<int32_t, std::vector<const DataFile*>> by_spec;
-  for (const DataFile& file : added) by_spec[file.spec_id].push_back(&file);
+template <typename File, typename EntryOf>
+SnapshotProducer::Manifests SnapshotProducer::WriteManifests(const std::vector<File>& files,
+                                                             bool holds_deletes,
+                                                             const EntryOf& entry_of) {
+  std::map<int32_t, std::vector<const File*>> by_spec;
+  for (const File& file : files) by_spec[file.spec_id].push_back(&file);
   Manifests manifests;
-  for (const auto& [spec_id, files] : by_spec) {
-    for (const auto group : files | std::views::chunk(kMaxAddedPerManifest)) {
-      ManifestWriter writer(metadata_, reader_.Layout(spec_id), snapshot_, /*holds_deletes=*/false);
-      for (const DataFile* file : group) {
-        const ManifestEntry entry = entry_of(*file);
+  for (const auto& [spec_id, of_spec] : by_spec) {
+    for (const auto group : of_spec | std::views::chunk(kMaxAddedPerManifest)) {
+      ManifestWriter writer(metadata_, reader_.Layout(spec_id), snapshot_, holds_deletes);
+      for (const File* file : group) {
+        const ManifestEntry& entry = entry_of(*file);
         writer.Add(entry);
         summary_.Added(entry);
       }
@@ -136,64 +127,120 @@ SnapshotProducer::Manifests SnapshotProducer::WriteAdded(const std::vector<DataF
   return manifests;
 }
 
-void SnapshotProducer::Remove(const std::vector<DataFile>& removed, Manifests& manifests) {
-  Paths paths;
-  std::map<int32_t, std::vector<ColumnStats>> partitions;
-  bool has_deletes = false;
-  for (const DataFile& file : removed) {
-    paths.insert(file.recorded_path);
-    Include(partitions[file.spec_id], file.partition);
-    has_deletes = has_deletes || !file.deletes.empty();
-  }
-  std::vector<Paths> found(manifests.size());
-  context_.workers->ForEach(removed.empty() ? 0 : manifests.size(), [&](size_t i) {
-    ManifestFile& manifest = manifests[i];
-    const auto wanted = partitions.find(manifest.spec_id);
-    if (wanted == partitions.end() || (manifest.holds_deletes && !has_deletes)) return;
-    if (MayOverlap(PartitionStats(manifest, reader_.Layout(manifest.spec_id)), wanted->second)) {
-      found[i] = RemoveFrom(manifest, paths);
+SnapshotProducer::Manifests SnapshotProducer::WriteAdded(const std::vector<DataFile>& added) {
+  const std::map<FieldId, StatsColumn> columns = StatsColumnsOf(table_.schema());
+  const std::map<FieldId, MetricsMode> modes = MetricsModesOf(table_.definition());
+  const auto entry_of = [&](const DataFile& file) {
+    ManifestEntry entry{.path = file.path,
+                        .format = "PARQUET",
+                        .spec_id = file.spec_id,
+                        .partition = file.partition,
+                        .record_count = file.row_count.value(),
+                        .size_bytes = file.size_bytes,
+                        .split_offsets = file.split_offsets,
+                        .sort_order_id = file.sorted ? metadata_.sort_order_id : 0};
+    for (const auto& [id, stats] : file.stats) {
+      if (columns.contains(id)) entry.metrics[id] = MetricsOf(stats, columns.at(id), modes.at(id));
     }
-  });
-  for (size_t i = 0; i < manifests.size(); ++i) {
-    if (manifests[i].holds_deletes) continue;
-    for (const std::string& path : found[i]) paths.erase(path);
-  }
-  if (!paths.empty()) {
+    return entry;
+  };
+  return WriteManifests(added, /*holds_deletes=*/false, entry_of);
+}
+
+SnapshotProducer::Manifests SnapshotProducer::WriteAddedDeletes(
+    const std::vector<ThinnedFile>& thinned) {
+  return WriteManifests(WriteDeletes(context_, metadata_, table_, thinned, written_),
+                        /*holds_deletes=*/true, std::identity());
+}
+
+void SnapshotProducer::RemoveData(const std::vector<DataFile>& removed, Manifests& manifests) {
+  std::vector<const DataFile*> files;
+  files.reserve(removed.size());
+  for (const DataFile& file : removed) files.push_back(&file);
+  const Paths missing = RemoveEntries(files, /*of_deletes=*/false, manifests);
+  if (!missing.empty()) {
     throw Error(errc::kConcurrentModification,
-                Format("another commit removed {}, which this statement changes", *paths.begin()))
+                Format("another commit removed {}, which this statement changes", *missing.begin()))
         .Hint("Run the statement again.");
   }
 }
 
-SnapshotProducer::Paths SnapshotProducer::RemoveFrom(ManifestFile& manifest, const Paths& paths) {
-  const std::set<FieldId> columns = {field_id::kDeletedFilePath};
-  Paths found;
-  reader_.Read(manifest, &columns, [&](const ManifestEntry& entry) {
+void SnapshotProducer::RemoveDeletes(const std::vector<DataFile>& removed,
+                                     const std::vector<ThinnedFile>& thinned,
+                                     Manifests& manifests) {
+  const auto has_data = [](const ManifestFile& manifest) {
+    return !manifest.holds_deletes && manifest.MayHoldLiveFiles();
+  };
+  if (std::ranges::none_of(manifests, has_data)) {
+    for (ManifestFile& manifest : manifests) {
+      if (!manifest.holds_deletes || !CanRewrite(manifest)) continue;
+      manifest = Rewrite({manifest}, [](const ManifestEntry&) { return true; });
+    }
+    return;
+  }
+  std::vector<const DataFile*> files;
+  for (const DataFile& file : removed) {
+    if (!file.deletes.empty()) files.push_back(&file);
+  }
+  for (const auto& [file, hidden] : thinned) {
+    if (!file.deletes.empty()) files.push_back(&file);
+  }
+  RemoveEntries(files, /*of_deletes=*/true, manifests);
+}
+
+SnapshotProducer::Paths SnapshotProducer::RemoveEntries(const std::vector<const DataFile*>& files,
+                                                        bool of_deletes, Manifests& manifests) {
+  Paths paths;
+  std::map<int32_t, std::vector<ColumnStats>> partitions;
+  for (const DataFile* file : files) {
+    paths.insert(file->recorded_path);
+    Include(partitions[file->spec_id], file->partition);
+  }
+  const auto leaves = [&](const ManifestEntry& entry) {
     const std::optional<std::string> owner = OwnerOf(entry);
-    if (entry.IsLive() && owner && paths.contains(*owner)) found.insert(*owner);
+    return owner && paths.contains(*owner);
+  };
+  const std::set<FieldId> columns = {field_id::kDeletedFilePath};
+  std::vector<Paths> found(manifests.size());
+  context_.workers->ForEach(files.empty() ? 0 : manifests.size(), [&](size_t i) {
+    ManifestFile& manifest = manifests[i];
+    const auto wanted = partitions.find(manifest.spec_id);
+    if (manifest.holds_deletes != of_deletes || wanted == partitions.end() ||
+        !MayOverlap(PartitionStats(manifest, reader_.Layout(manifest.spec_id)), wanted->second)) {
+      return;
+    }
+    reader_.Read(manifest, &columns, [&](const ManifestEntry& entry) {
+      if (entry.IsLive() && leaves(entry)) found[i].insert(OwnerOf(entry).value());
+    });
+    if (!found[i].empty()) manifest = Rewrite({manifest}, leaves);
   });
-  if (!found.empty()) manifest = Rewrite({manifest}, found);
-  return found;
+  for (const std::string& path : found | std::views::join) paths.erase(path);
+  return paths;
+}
+
+// Partition values of an unknown type cannot be encoded again.
+bool SnapshotProducer::CanRewrite(const ManifestFile& manifest) const {
+  return !std::ranges::contains(reader_.Layout(manifest.spec_id).types, TypeKind::kNull,
+                                &Type::kind);
 }
 
 void SnapshotProducer::MergeSmall(Manifests& manifests) {
   // This snapshot's own manifests record what it deleted, so they wait for a later commit.
   const auto is_small = [&](const ManifestFile& manifest) {
-    return !manifest.holds_deletes && manifest.added_snapshot_id != snapshot_.id &&
-           manifest.length < options_.manifest_bytes / 2 &&
-           !std::ranges::contains(reader_.Layout(manifest.spec_id).types, TypeKind::kNull,
-                                  &Type::kind);
+    return manifest.added_snapshot_id != snapshot_.id &&
+           manifest.length < options_.manifest_bytes / 2 && CanRewrite(manifest);
   };
   if (std::ranges::count_if(manifests, is_small) < options_.min_manifests_to_merge) return;
 
   // Each group is merged where its first member stood.
   std::vector<Manifests> groups;
-  std::map<int32_t, std::pair<size_t, int64_t>> open_group_and_bytes;
+  std::map<std::pair<int32_t, bool>, std::pair<size_t, int64_t>> open_group_and_bytes;
   for (ManifestFile& manifest : manifests) {
     size_t target = groups.size();
     if (is_small(manifest)) {
       auto& [group, bytes] =
-          open_group_and_bytes.try_emplace(manifest.spec_id, target, 0).first->second;
+          open_group_and_bytes.try_emplace({manifest.spec_id, manifest.holds_deletes}, target, 0)
+              .first->second;
       if (bytes + manifest.length > options_.manifest_bytes)
         std::tie(group, bytes) = std::pair(target, 0);
       bytes += manifest.length;
@@ -204,21 +251,21 @@ void SnapshotProducer::MergeSmall(Manifests& manifests) {
   }
   manifests.resize(groups.size());
   context_.workers->ForEach(groups.size(), [&](size_t i) {
-    manifests[i] = groups[i].size() == 1 ? groups[i].front() : Rewrite(groups[i], {});
+    manifests[i] = groups[i].size() == 1
+                       ? groups[i].front()
+                       : Rewrite(groups[i], [](const ManifestEntry&) { return false; });
   });
 }
 
-ManifestFile SnapshotProducer::Rewrite(const Manifests& sources, const Paths& removed) {
+ManifestFile SnapshotProducer::Rewrite(const Manifests& sources, const EntryTest& leaves) {
   const ManifestFile& first = sources.front();
   ManifestWriter writer(metadata_, reader_.Layout(first.spec_id), snapshot_, first.holds_deletes);
   for (const ManifestFile& source : sources | std::views::reverse) {
     reader_.Read(source, nullptr, [&](ManifestEntry&& entry) {
       if (!entry.IsLive()) return;
-      const std::optional<std::string> owner = OwnerOf(entry);
-      const bool leaves = owner && removed.contains(*owner);
-      entry.status = leaves ? EntryStatus::kDeleted : EntryStatus::kExisting;
+      entry.status = leaves(entry) ? EntryStatus::kDeleted : EntryStatus::kExisting;
       writer.Add(entry);
-      if (!leaves) return;
+      if (entry.IsLive()) return;
       const std::scoped_lock lock(mutex_);
       summary_.Removed(entry);
     });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -14,40 +15,51 @@
 
 namespace sandur::iceberg {
 
-// Writes the manifests and the manifest list of one attempt to commit files. Unless Keep is called,
-// destroying it removes them.
+// Writes the delete files, manifests and manifest list of one attempt to commit files. Unless Keep
+// is called, destroying it removes them.
 class SnapshotProducer {
  public:
   // The table as it will be defined after the commit. All three must outlive the producer.
-  SnapshotProducer(const Context& context, const TableMetadata& metadata,
-                   const TableDefinition& definition);
+  SnapshotProducer(const Context& context, const TableMetadata& metadata, const Snapshot& table);
   SnapshotProducer(const SnapshotProducer&) = delete;
   SnapshotProducer& operator=(const SnapshotProducer&) = delete;
   ~SnapshotProducer();
 
   // The child of the current snapshot. Call it once.
   SnapshotRecord Produce(const std::string& operation, const std::vector<DataFile>& added,
-                         const std::vector<DataFile>& removed);
+                         const std::vector<DataFile>& removed,
+                         const std::vector<ThinnedFile>& thinned);
   void Keep() { written_.clear(); }
 
  private:
   using Manifests = std::vector<ManifestFile>;
   using Paths = std::unordered_set<std::string>;
+  using EntryTest = std::function<bool(const ManifestEntry&)>;
 
   Manifests LiveManifests(const SnapshotRecord& parent) const;
   Manifests WriteAdded(const std::vector<DataFile>& added);
-  void Remove(const std::vector<DataFile>& removed, Manifests& manifests);
-  // Rewrites the manifest if it has entries for `paths`, and returns the paths that it had.
-  Paths RemoveFrom(ManifestFile& manifest, const Paths& paths);
+  Manifests WriteAddedDeletes(const std::vector<ThinnedFile>& thinned);
+  // Manifests for the entry that `entry_of` gives for each of `files`.
+  template <typename File, typename EntryOf>
+  Manifests WriteManifests(const std::vector<File>& files, bool holds_deletes,
+                           const EntryOf& entry_of);
+  void RemoveData(const std::vector<DataFile>& removed, Manifests& manifests);
+  // Those that belong to a removed or thinned file alone, or all if no data file is left.
+  void RemoveDeletes(const std::vector<DataFile>& removed, const std::vector<ThinnedFile>& thinned,
+                     Manifests& manifests);
+  // Takes the entries of `files`, or their deletes, out. Returns the paths that had none.
+  Paths RemoveEntries(const std::vector<const DataFile*>& files, bool of_deletes,
+                      Manifests& manifests);
+  bool CanRewrite(const ManifestFile& manifest) const;
   void MergeSmall(Manifests& manifests);
-  // One manifest with the live entries of `sources`; those for `removed` become deleted.
-  ManifestFile Rewrite(const Manifests& sources, const Paths& removed);
+  // One manifest with the live entries of `sources`; those that leave become deleted.
+  ManifestFile Rewrite(const Manifests& sources, const EntryTest& leaves);
   void AssignRowIds(Manifests& manifests);
   std::string NewManifestPath();
 
   const Context& context_;
   const TableMetadata& metadata_;
-  const TableDefinition& definition_;
+  const Snapshot& table_;
   ManifestReader reader_;
   CommitOptions options_;
   std::string commit_uuid_;

@@ -3,32 +3,38 @@
 #include "core/settings.h"
 #include "core/text.h"
 #include "core/version.h"
+#include "iceberg/delete_index.h"
 
 namespace sandur::iceberg {
 
-void SummaryBuilder::Added(const ManifestEntry& data) {
-  ++counts_["added-data-files"];
-  counts_["added-records"] += data.record_count;
-  counts_["added-files-size"] += data.size_bytes;
-}
-
-void SummaryBuilder::Removed(const ManifestEntry& entry) {
+void SummaryBuilder::Tally(const ManifestEntry& entry, bool added) {
+  const auto add = [&](std::string_view name, int64_t count) {
+    const char* gone = name == "data-files" || name == "records" ? "deleted" : "removed";
+    counts_[Format("{}-{}", added ? "added" : gone, name)] += count;
+  };
+  partitions_.insert(PartitionKey(entry.spec_id, entry.partition));
   // A deletion vector shares its file with others.
-  counts_["removed-files-size"] += entry.content_size.value_or(entry.size_bytes);
+  add("files-size", entry.content_size.value_or(entry.size_bytes));
   if (entry.content == Content::kData) {
-    ++counts_["deleted-data-files"];
-    counts_["deleted-records"] += entry.record_count;
+    add("data-files", 1);
+    add("records", entry.record_count);
     return;
   }
-  ++counts_["removed-delete-files"];
-  ++counts_[entry.content_offset ? "removed-dvs" : "removed-position-delete-files"];
-  counts_["removed-position-deletes"] += entry.record_count;
+  add("delete-files", 1);
+  if (entry.content == Content::kEqualityDeletes) {
+    add("equality-delete-files", 1);
+    add("equality-deletes", entry.record_count);
+  } else {
+    add(entry.content_offset ? "dvs" : "position-delete-files", 1);
+    add("position-deletes", entry.record_count);
+  }
 }
 
 Properties SummaryBuilder::Finish(const std::string& operation,
                                   const std::optional<SnapshotRecord>& parent,
                                   const std::vector<ManifestFile>& manifests) const {
   Properties summary = {{"operation", operation},
+                        {"changed-partition-count", std::to_string(partitions_.size())},
                         {"engine-name", "sandur"},
                         {"engine-version", std::string(EngineVersion())}};
   for (const auto& [key, count] : counts_) summary[key] = std::to_string(count);

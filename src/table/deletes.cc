@@ -3,44 +3,20 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
-#include <cmath>
-
 #include "core/text.h"
 #include "datafile/arrow_bridge.h"
 #include "sandur/error.h"
-#include "table/deletion_vector.h"
+#include "table/position_deletes.h"
+#include "table/row_keys.h"
 
 namespace sandur {
 namespace {
-
-constexpr FieldId kDeletedPathId = 2147483546;
-constexpr FieldId kDeletedPositionId = 2147483545;
 
 void ForEachBatch(const datafile::ParquetReader& reader, const std::vector<Field>& fields,
                   const std::function<void(const Batch&)>& visit) {
   for (size_t group = 0; group < reader.row_groups().size(); ++group) {
     const std::unique_ptr<BatchReader> rows = reader.Read(group, fields);
     while (const Batch batch = rows->Next()) visit(batch);
-  }
-}
-
-// Bytes that are equal exactly when the values are, NULL equalling NULL.
-void AppendKey(const Value& value, std::string& key) {
-  const auto append_bytes = [&](auto plain) {
-    key.append(reinterpret_cast<const char*>(&plain), sizeof plain);
-  };
-  key += static_cast<char>(value.index());
-  if (const auto* text = std::get_if<std::string>(&value)) {
-    append_bytes(text->size());
-    key += *text;
-  } else if (const auto* number = std::get_if<double>(&value)) {
-    append_bytes(std::isnan(*number) ? std::nan("") : *number);
-  } else if (const auto* integer = std::get_if<int64_t>(&value)) {
-    append_bytes(*integer);
-  } else if (const auto* unscaled = std::get_if<Int128>(&value)) {
-    append_bytes(*unscaled);
-  } else if (const auto* flag = std::get_if<bool>(&value)) {
-    append_bytes(*flag);
   }
 }
 
@@ -54,7 +30,7 @@ std::vector<std::string> KeysOf(const Batch& batch, const std::vector<Field>& fi
     }
     const auto leaf =
         Descend(batch->column(static_cast<int>(chain.front() - fields.data())), chain);
-    for (int64_t row = 0; row < leaf->length(); ++row) AppendKey(ValueAt(*leaf, row), keys[row]);
+    AppendToKeys(*leaf, keys);
   });
   return keys;
 }
@@ -68,9 +44,7 @@ const DeleteFiles::PositionsByFile& DeleteFiles::PositionsIn(const DeleteSource&
   const std::scoped_lock lock(mutex_);
   if (const auto found = positions_.find(source.path); found != positions_.end())
     return found->second;
-  const std::vector<Field> fields = {
-      {.name = "file_path", .type = Type::Of(TypeKind::kString), .id = kDeletedPathId},
-      {.name = "pos", .type = Type::Of(TypeKind::kLong), .id = kDeletedPositionId}};
+  const std::vector<Field>& fields = PositionDeleteFields();
   PositionsByFile by_file;
   ForEachBatch(datafile::ParquetReader(context_, source.path), fields, [&](const Batch& batch) {
     const auto& paths = static_cast<const arrow::StringArray&>(*batch->column(0));

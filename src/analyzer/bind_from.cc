@@ -6,6 +6,8 @@
 #include "analyzer/types.h"
 #include "core/calendar.h"
 #include "core/text.h"
+#include "core/value_text.h"
+#include "sql/parser.h"
 
 namespace sandur::analyzer {
 namespace {
@@ -53,9 +55,45 @@ Rows BindNamed(Binder& binder, const sql::NamedTable& table) {
   return binder.Scan(binder.environment().find_relation(table.name, as_of));
 }
 
+// A version, a time, or the name of a branch or tag.
+AsOf BindChangeBound(Binder& binder, const sql::Expr& expr, bool is_first) {
+  constexpr const char* kClause = "table_changes";
+  const Type timestamp = Type::Of(TypeKind::kTimestamp);
+  const Type type = BindExpr(binder, expr, {kClause})->type;
+  if (type.IsNumeric())
+    return BindConstant(binder, expr, Type::Of(TypeKind::kLong), kClause).integer();
+  if (type.kind == TypeKind::kString) {
+    const std::string text = BindConstant(binder, expr, type, kClause).text();
+    if (const auto version = ParseInteger(text)) return *version;
+    if (!ParseValue(text, timestamp)) return text;
+  }
+  const int64_t micros = BindConstant(binder, expr, timestamp, kClause).integer();
+  return AsOfTimestamp{FloorDiv(micros, 1000) + (is_first && micros % 1000 != 0 ? 1 : 0)};
+}
+
+Rows BindChanges(Binder& binder, const std::vector<sql::ExprPtr>& arguments) {
+  if (arguments.size() != 2 && arguments.size() != 3) {
+    throw Error(errc::kWrongNumArgs,
+                "`table_changes` takes ('table', first) or ('table', first, last)");
+  }
+  const std::string text =
+      BindConstant(binder, *arguments[0], Type::Of(TypeKind::kString), "table_changes").text();
+  sql::Name name;
+  try {
+    name = sql::ParseName(text);
+  } catch (const Error&) {
+    throw Error(errc::kInvalidParameterValue,
+                Format("{} is not the name of a table", QuoteString(text)))
+        .At(arguments[0]->span);
+  }
+  name.span = arguments[0]->span;
+  const AsOf first = BindChangeBound(binder, *arguments[1], /*is_first=*/true);
+  std::optional<AsOf> last;
+  if (arguments.size() == 3) last = BindChangeBound(binder, *arguments[2], /*is_first=*/false);
+  return binder.Scan(binder.environment().find_changes(name, first, last));
+}
+
 Rows BindRange(Binder& binder, const sql::TableFunction& function) {
-  const std::string name = ToLower(Join(function.name.parts, "."));
-  if (name != "range") throw Unsupported(Format("the table function `{}`", name));
   std::vector<int64_t> args;
   args.reserve(function.arguments.size());
   for (const sql::ExprPtr& argument : function.arguments) {
@@ -72,6 +110,13 @@ Rows BindRange(Binder& binder, const sql::TableFunction& function) {
   if (node.step == 0) throw Error(errc::kInvalidParameterValue, "the step of `range` cannot be 0");
   ExprPtr id = binder.AddItem(node, Type::Of(TypeKind::kLong));
   return {Share(std::move(node)), {{"id", std::move(id)}}};
+}
+
+Rows BindFunction(Binder& binder, const sql::TableFunction& function) {
+  const std::string name = ToLower(Join(function.name.parts, "."));
+  if (name == "range") return BindRange(binder, function);
+  if (name == "table_changes") return BindChanges(binder, function.arguments);
+  throw Unsupported(Format("the table function `{}`", name));
 }
 
 JoinKind KindOf(sql::JoinKind kind) {
@@ -156,7 +201,7 @@ Rows BindUnaliased(Binder& binder, const sql::TableRef& table, Correlation* oute
     return BindNamed(binder, *named);
   if (const auto* join = std::get_if<sql::Join>(&table.node)) return BindJoin(binder, *join, outer);
   if (const auto* function = std::get_if<sql::TableFunction>(&table.node))
-    return BindRange(binder, *function);
+    return BindFunction(binder, *function);
   const auto& derived = std::get<sql::DerivedTable>(table.node);
   if (derived.lateral) throw Unsupported("a LATERAL subquery");
   Rows rows = BindQuery(binder, *derived.query, outer);

@@ -3,6 +3,7 @@
 #include "command/information_schema.h"
 #include "command/metadata_tables.h"
 #include "core/text.h"
+#include "table/change_feed.h"
 #include "table/table_source.h"
 
 namespace sandur::command {
@@ -16,6 +17,14 @@ Transaction::Transaction(Workspace& workspace, Parameters parameters)
                    .current_namespace = workspace.current_namespace()} {
   environment_.find_relation = [this](const sql::Name& name, const std::optional<AsOf>& as_of) {
     return FindRelation(name, as_of);
+  };
+  environment_.find_changes = [this](const sql::Name& name, const AsOf& first,
+                                     const std::optional<AsOf>& last) {
+    const auto [target, latest] = Load(name);
+    if (!last) queried_ids_.insert(latest->state().id);
+    const SnapshotPtr end = last ? target.table->Load(*last) : latest;
+    return analyzer::Relation{
+        ChangeFeed(context(), *end, target.table->Changes(first, end->state().version))};
   };
 }
 

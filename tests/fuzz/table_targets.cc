@@ -106,6 +106,10 @@ void Exercise(Table& table, Steps& steps) {
       table.Load(AsOfTimestamp{entry.timestamp_ms});
     }
   });
+  steps.Try([&] { latest->AppVersion("a"); });
+  steps.Try([&] {
+    if (latest->Rules().records_changes) table.Changes(AsOfTimestamp{0}, std::nullopt);
+  });
   for (const char* name : {"history", "refs", "snapshots", "manifests", "files", "partitions"}) {
     steps.Try([&] { ScanMetadataTable(*latest, name); });
   }
@@ -163,12 +167,15 @@ std::vector<std::string> IcebergSeeds() {
 }
 
 std::vector<std::string> DeltaSeeds() {
-  return {DeltaSeed({{"delta.enableDeletionVectors", "true"}}, false).append(kForeignCommit),
-          DeltaSeed({{"delta.columnMapping.mode", "name"},
-                     {"delta.enableRowTracking", "true"},
-                     {"delta.enableInCommitTimestamps", "true"}},
-                    true),
-          DeltaSeed({{"delta.checkpointInterval", "2"}, {"delta.checkpointPolicy", "v2"}}, false)};
+  return {
+      DeltaSeed({{"delta.enableDeletionVectors", "true"}, {"delta.enableChangeDataFeed", "true"}},
+                false)
+          .append(kForeignCommit),
+      DeltaSeed({{"delta.columnMapping.mode", "name"},
+                 {"delta.enableRowTracking", "true"},
+                 {"delta.enableInCommitTimestamps", "true"}},
+                true),
+      DeltaSeed({{"delta.checkpointInterval", "2"}, {"delta.checkpointPolicy", "v2"}}, false)};
 }
 
 template <auto Open>

@@ -1,7 +1,3 @@
-#include <zlib.h>
-
-#include <bit>
-
 #include "fuzz/memory_storage.h"
 #include "fuzz/targets.h"
 #include "table/deletion_vector.h"
@@ -9,28 +5,14 @@
 namespace sandur::fuzz {
 namespace {
 
-constexpr uint32_t kPortableMagic = 1681511377;
-
-std::string BytesOf(uint32_t word) { return {reinterpret_cast<const char*>(&word), sizeof word}; }
-
-// As a file holds it: the size, the magic and the bitmap, and a checksum.
-std::string Framed(Positions positions) {
-  positions.runOptimize();
-  std::string bitmap(positions.getSizeInBytes(), '\0');
-  positions.write(bitmap.data());
-  const std::string body = BytesOf(kPortableMagic) + bitmap;
-  const uLong checksum = crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size());
-  return BytesOf(std::byteswap(static_cast<uint32_t>(body.size()))) + body +
-         BytesOf(std::byteswap(static_cast<uint32_t>(checksum)));
-}
-
 // One for each kind of Roaring container.
 std::vector<std::string> MakeSeeds() {
   Positions runs;
   runs.addRange(uint64_t{1} << 32, (uint64_t{1} << 32) + 200'000);
   Positions dense;
   for (uint64_t position = 0; position < 10'000; position += 2) dense.add(position);
-  return {Framed({3, 70'000, uint64_t{1} << 40}), Framed(runs), Framed(dense)};
+  return {FrameDeletionVector({3, 70'000, uint64_t{1} << 40}), FrameDeletionVector(runs),
+          FrameDeletionVector(dense)};
 }
 
 void Read(std::string_view input, Steps& steps) {

@@ -259,7 +259,7 @@ TEST_F(LogTest, NumbersExistingRowsWhenTrackingBegins) {
   Append();
   Append();
   WriteLog(3, {Add("uncounted")});
-  EXPECT_ERROR(Alter(tracking), errc::kUnsupportedTableFeature, "row ids to uncounted");
+  EXPECT_ERROR(Alter(tracking), errc::kPathNotFound, "uncounted");
   WriteLog(4, {Remove("uncounted")});
   Alter({{"delta.feature.rowTracking", "supported"}});
   Append();

@@ -88,29 +88,6 @@ Query AnalyzeInsert(const Environment& environment, const sql::Query& source,
 Query AnalyzeInsert(const Environment& environment, const RowSourcePtr& source,
                     const InsertTarget& target);
 
-// An UPDATE or, without assignments, a DELETE.
-struct RowChange {
-  // Its last two fields are hidden: the row's file, then its position in that file.
-  Relation target;
-  const sql::Expr* condition = nullptr;
-  const std::vector<sql::Assignment>* assignments = nullptr;
-  AssignmentPolicy policy = AssignmentPolicy::kAnsi;
-  // Given the top-level columns that change, says whether the output needs every column.
-  std::function<bool(const std::vector<size_t>&)> needs_whole_row{};
-};
-
-struct RowChangeQuery {
-  // One row for each row that matches: the new values of `output_columns`, then the position. If
-  // it is not row_by_row, the file follows, and rows are ordered by file and position. scans[0] is
-  // the target.
-  Query query;
-  // Indexes of top-level fields, ascending.
-  std::vector<size_t> changed_columns{};
-  std::vector<size_t> output_columns{};
-};
-
-RowChangeQuery AnalyzeRowChange(const Environment& environment, const RowChange& change);
-
 // The visible columns of the rows of `source` for which a stored condition, such as a CHECK
 // constraint, is not TRUE. Refuses subqueries, aggregates and functions that are not deterministic.
 Query AnalyzeViolations(const Environment& environment, const RowSourcePtr& source,

@@ -51,6 +51,10 @@ Type Align(const Type& from, const Type& to, const std::string& path, Assignment
   for (size_t i = 0; i < to.children.size(); ++i) {
     const Field& wanted = to.children[i];
     const auto index = by_name ? IndexOfName(from.children, wanted.name) : i;
+    if (!index && rules.needs_every_field) {
+      throw Incompatible(path, Format("the value has no field `{}`", wanted.name))
+          .Hint("Give every field by name, with named_struct.");
+    }
     Field child = index ? from.children[*index] : Field{wanted.name, {}};
     child.type = Align(child.type, wanted.type, path + "." + wanted.name, rules);
     aligned.children.push_back(std::move(child));
@@ -131,6 +135,28 @@ ExprPtr Assign(ExprPtr value, const Field& field, const std::string& path, Assig
       Convert,
       {value, StringLiteral(path), BooleanLiteral(rules.policy == AssignmentPolicy::kStrict)},
       type);
+}
+
+ExprPtr BindAssigned(Binder& binder, const sql::Expr& expr, const Scope& scope, const Field& field,
+                     const std::string& path, AssignmentPolicy policy) {
+  const ExprPtr value = Fold(BindExpr(binder, expr, scope), binder.zone());
+  const auto* name = std::get_if<sql::ColumnRef>(&expr.node);
+  const auto column = name == nullptr ? std::nullopt : scope.Find(name->parts);
+  const AssignmentRules rules{.policy = policy,
+                              .by_name = true,
+                              .literal = IsLiteral(value) || (column && column->column->literal),
+                              .needs_every_field = true};
+  return Located(expr.span, [&] { return Fold(Assign(value, field, path, rules), binder.zone()); });
+}
+
+ExprPtr PartitionConstant(Binder& binder, const sql::Expr& expr, const Field& field) {
+  return Located(expr.span, [&] {
+    const ExprPtr value =
+        BindExpr(binder, expr, {.clause = "PARTITION", .allows_subqueries = false});
+    if (value->nondeterministic)
+      throw Error(errc::kInvalidQuery, "a partition's value must be a constant");
+    return FoldOrThrow(Cast(value, QueryType(field.type)), binder.zone());
+  });
 }
 
 ExprPtr BindStored(Binder& binder, const std::string& text, const Columns* columns) {

@@ -28,7 +28,7 @@ class InsertBinder {
     if (target.constants == nullptr) return;
     for (const auto& [column, value] : *target.constants) {
       const size_t index = Take(Join(column.parts, "."), column.span);
-      values_[index] = Cell(*value, fields_[index]);
+      values_[index] = PartitionConstant(binder_, *value, fields_[index]);
     }
   }
 

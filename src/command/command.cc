@@ -14,7 +14,7 @@ template <typename Statement>
 constexpr bool kWrites =
     kIsOneOf<Statement, sql::CreateNamespace, sql::DropNamespace, sql::CreateTable, sql::DropTable,
              sql::RenameTable, sql::TruncateTable, sql::AlterTable, sql::Insert, sql::CopyInto,
-             sql::Update, sql::Delete>;
+             sql::Update, sql::Delete, sql::Merge>;
 
 }  // namespace
 

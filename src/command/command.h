@@ -41,6 +41,7 @@ Outcome Run(Transaction& transaction, const sql::Insert& statement);
 Outcome Run(Transaction& transaction, const sql::CopyInto& statement);
 Outcome Run(Transaction& transaction, const sql::Update& statement);
 Outcome Run(Transaction& transaction, const sql::Delete& statement);
+Outcome Run(Transaction& transaction, const sql::Merge& statement);
 Outcome Run(Transaction& transaction, const sql::SetSetting& statement);
 Outcome Run(Transaction& transaction, const sql::ShowSettings& statement);
 Outcome Run(Transaction& transaction, const sql::ResetSettings& statement);

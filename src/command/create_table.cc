@@ -128,6 +128,8 @@ std::optional<WriteSummary> CreateOrReplace(Transaction& transaction,
   const SnapshotPtr existing = transaction.Latest(target);
   const bool exists = existing || (target.name && (target.table || target.files));
   if (exists && (!existing || !Replaces(statement))) throw TableExists(target);
+  if (auto earlier = existing && rows ? transaction.EarlierWrite(*existing) : std::nullopt)
+    return earlier;
   if (!exists && statement.mode == Mode::kReplace) throw TableNotFound(workspace, target);
   if (target.name)
     target.name->name_space = RequireNamespace(workspace, target.name->name_space, target.span);
@@ -151,6 +153,7 @@ std::optional<WriteSummary> CreateOrReplace(Transaction& transaction,
 
   TableDefinition definition = Define(transaction, statement);
   ApplyActions(transaction, definition, then);
+  CheckGeneratedColumns(transaction, definition.schema);
   Change change{.operation = existing ? Operation::kReplace : Operation::kCreate, .read = existing};
   change.staged = existing ? transaction.Stage({target, existing}, definition, StageMode::kReplace)
                            : target.table->StageCreate(definition);

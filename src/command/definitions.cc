@@ -1,11 +1,14 @@
 #include "command/definitions.h"
 
+#include <arrow/record_batch.h>
+
 #include <algorithm>
 
 #include "core/calendar.h"
 #include "core/text.h"
+#include "datafile/arrow_bridge.h"
 #include "sql/parser.h"
-#include "table/listed_rows.h"
+#include "write/column_rules.h"
 
 namespace sandur::command {
 namespace {
@@ -28,10 +31,29 @@ Value DefaultAt(const Transaction& transaction, const Field& field, const std::s
       {.table = "the table",
        .fields = Schema::Numbered({{.name = field.name, .type = field.type}}).fields});
   const std::unique_ptr<BatchReader> rows = transaction.workspace().engine().Run(query);
-  if (!field.type.IsNested()) return FirstValue(*rows).value_or(Value());
-  while (rows->Next()) {
+  Value value;
+  while (const Batch batch = rows->Next()) {
+    if (batch->num_rows() == 0) continue;
+    const std::shared_ptr<arrow::Array> stored = write::FitText(batch->column(0), field.type);
+    if (const auto violation = write::FindViolation(stored, {field.name, field.type}, false)) {
+      throw Error(violation->code, Format("`{}` {}", violation->column, violation->problem));
+    }
+    if (!field.type.IsNested()) value = ValueAt(*stored, 0);
   }
-  return {};
+  return value;
+}
+
+void CheckGeneratedColumn(const Transaction& transaction, const Schema& schema,
+                          const std::vector<Field>& plain, const Field& field) {
+  for (const FieldId id : analyzer::ReferencedFields(schema, field.generated_sql.value_or(""))) {
+    const std::string& name = schema.ChainOf(id).front()->name;
+    if (!IndexOfName(plain, name))
+      throw Error(errc::kInvalidConstraint, Format("it reads `{}`, which is generated", name));
+  }
+  std::vector<Field> row = plain;
+  row.push_back(field);
+  analyzer::AnalyzeInsert(transaction.environment(), MemorySource(plain, {}),
+                          {.table = "the table", .fields = row, .by_name = true});
 }
 
 void CheckStorableType(const FieldChain& chain) {
@@ -125,6 +147,20 @@ void CheckDefaultsKept(const Schema& wanted, const Schema& staged) {
                stored->name))
         .Hint("Give a literal, or supply the value in each INSERT.");
   });
+}
+
+void CheckGeneratedColumns(const Transaction& transaction, const Schema& schema) {
+  std::vector<Field> plain = schema.fields;
+  std::erase_if(plain, [](const Field& field) { return field.generated_sql || field.identity; });
+  for (const Field& field : schema.fields) {
+    try {
+      if (field.generated_sql) CheckGeneratedColumn(transaction, schema, plain, field);
+    } catch (const Error& error) {
+      throw Error(errc::kInvalidConstraint,
+                  Format("cannot generate `{}`: {}", field.name, error.message()))
+          .Hint("Give an expression of the column's type over columns that are not generated.");
+    }
+  }
 }
 
 std::string StoredKey(const std::string& key) {

@@ -21,6 +21,9 @@ void EvaluateDefault(const Transaction& transaction, Field& field);
 // Throws if staging lost a default because the format stores only constants.
 void CheckDefaultsKept(const Schema& wanted, const Schema& staged);
 
+// Throws unless a write could compute each generated column.
+void CheckGeneratedColumns(const Transaction& transaction, const Schema& schema);
+
 // The key under which a table property is kept.
 std::string StoredKey(const std::string& key);
 // For options, whose names ignore case.

@@ -36,34 +36,24 @@ TableDefinition Overwritten(const Transaction& transaction, const TableDefinitio
   return wanted;
 }
 
-// Null if the schema stays as it is.
-SnapshotPtr StageEvolution(const Transaction& transaction, const LoadedTable& table,
-                           const Insertion& insertion) {
-  const TableDefinition& old = table.snapshot->definition();
-  const std::optional<bool> table_allows = GetFlag(old.properties, "sandur.schema.autoMerge");
-  const bool setting_asks = GetFlag(transaction.context().settings->values(),
-                                    "spark.databricks.delta.schema.autoMerge.enabled") == true;
-  if (insertion.evolve == Evolve::kIfTableAsks && !table_allows.value_or(setting_asks))
-    return nullptr;
+std::optional<bool> TableAllowsEvolution(const LoadedTable& table) {
+  return GetFlag(table.snapshot->definition().properties, "sandur.schema.autoMerge");
+}
 
-  const std::vector<Field> source = insertion.source_fields();
-  const bool overwrite = insertion.evolve == Evolve::kOverwriteSchema;
-  TableDefinition wanted = old;
-  if (!overwrite) wanted.schema = MergeSchema(old.schema, source);
-  if (overwrite ? SameType(Type::Struct(source), Type::Struct(old.schema.fields))
-                : wanted.schema == old.schema)
-    return nullptr;
-  if (table_allows == false) {
-    throw Error(
-        errc::kInvalidSchemaChange,
-        Format("the write would change the schema of {}, whose delta.schema.autoMerge is false",
-               table.target.Display()))
-        .Hint("Change the schema with ALTER TABLE first.");
+bool ReplacesWrittenPartitions(const Transaction& transaction, const LoadedTable& table,
+                               const Insertion& insertion) {
+  const std::string mode = ToLower(insertion.partition_overwrite_mode.value_or(
+      GetText(transaction.context().settings->values(), "spark.sql.sources.partitionOverwriteMode")
+          .value_or("static")));
+  if (mode != "static" && mode != "dynamic") {
+    throw Error(errc::kInvalidSetting, Format("partitionOverwriteMode cannot be '{}'", mode))
+        .Hint("Set it to static or dynamic.");
   }
-  CheckStorable({.schema = {.fields = source}});
-  if (overwrite)
-    return transaction.Stage(table, Overwritten(transaction, old, source), StageMode::kReplace);
-  return transaction.Stage(table, std::move(wanted), StageMode::kAlter);
+  const auto partition_fields = std::ranges::count_if(
+      table.snapshot->definition().partitioning.fields,
+      [](const PartitionField& field) { return field.transform.kind != Transform::Kind::kVoid; });
+  return mode == "dynamic" && !insertion.replace_where &&
+         partition_fields > std::ssize(insertion.static_partitions);
 }
 
 // The source's columns under the names of the columns that they fill.
@@ -81,41 +71,91 @@ std::vector<Field> AsFilled(std::vector<Field> source, const sql::Insert& statem
 
 }  // namespace
 
+bool MergesSchemaUnasked(const Transaction& transaction, const LoadedTable& table) {
+  return TableAllowsEvolution(table).value_or(
+      GetFlag(transaction.context().settings->values(),
+              "spark.databricks.delta.schema.autoMerge.enabled") == true);
+}
+
+SnapshotPtr StageEvolution(const Transaction& transaction, const LoadedTable& table,
+                           const std::vector<Field>& source, bool overwrite) {
+  const TableDefinition& old = table.snapshot->definition();
+  TableDefinition wanted = old;
+  if (!overwrite) wanted.schema = MergeSchema(old.schema, source);
+  if (overwrite ? SameType(Type::Struct(source), Type::Struct(old.schema.fields))
+                : wanted.schema == old.schema)
+    return nullptr;
+  if (TableAllowsEvolution(table) == false) {
+    throw Error(
+        errc::kInvalidSchemaChange,
+        Format("the write would change the schema of {}, whose delta.schema.autoMerge is false",
+               table.target.Display()))
+        .Hint("Change the schema with ALTER TABLE first.");
+  }
+  CheckStorable({.schema = {.fields = source}});
+  if (overwrite)
+    return transaction.Stage(table, Overwritten(transaction, old, source), StageMode::kReplace);
+  return transaction.Stage(table, std::move(wanted), StageMode::kAlter);
+}
+
+void AddRows(const write::WriteContext& write, const analyzer::Query& rows, Change& change,
+             const std::string& condition_sql) {
+  // Once a commit has one change file, readers take all of its changes from such files.
+  write::Inserted inserted = write::InsertRows(
+      write, rows,
+      {.condition_sql = condition_sql, .records_changes = !change.change_files.empty()});
+  if (inserted.definition)
+    change.staged = write.table->Stage(std::move(*inserted.definition), StageMode::kAlter);
+  std::ranges::move(inserted.files, std::back_inserter(change.added));
+  std::ranges::move(inserted.change_files, std::back_inserter(change.change_files));
+  change.counts.rows_inserted = inserted.row_count;
+}
+
 WriteSummary Insert(Transaction& transaction, const LoadedTable& table,
                     const Insertion& insertion) {
+  if (auto earlier = transaction.EarlierWrite(*table.snapshot)) return *earlier;
+  const bool dynamic =
+      insertion.overwrite && ReplacesWrittenPartitions(transaction, table, insertion);
+  const bool by_condition = insertion.overwrite && !dynamic &&
+                            (insertion.replace_where || !insertion.static_partitions.empty());
+  const bool new_schema = insertion.evolve == Evolve::kOverwriteSchema;
+  if (new_schema && (dynamic || by_condition)) {
+    throw Error(errc::kInvalidArgument, "overwriteSchema cannot replace only some of the rows")
+        .Hint("Overwrite the whole table, or use mergeSchema.");
+  }
   Change change{.operation = insertion.overwrite ? Operation::kOverwrite : Operation::kAppend,
                 .read = table.snapshot};
-  change.staged = StageEvolution(transaction, table, insertion);
+  if (insertion.evolve != Evolve::kIfTableAsks || MergesSchemaUnasked(transaction, table))
+    change.staged = StageEvolution(transaction, table, insertion.source_fields(), new_schema);
   StagedFiles staged(transaction.context(), table.snapshot->state().location);
   const write::WriteContext write =
       transaction.BeginWrite(table.target, change.staged ? change.staged : table.snapshot, staged);
   if (insertion.overwrite) RequireMutableRows(write);
-
-  write::Inserted inserted =
-      write::InsertRows(write, insertion.rows({.table = write.table_name,
+  const analyzer::Query rows = insertion.rows({.table = write.table_name,
                                                .fields = write.table->schema().fields,
-                                               .policy = transaction.PolicyFor(*write.table)}));
-  if (inserted.definition)
-    change.staged = write.table->Stage(std::move(*inserted.definition), StageMode::kAlter);
-  if (insertion.overwrite) write::RemoveAllFiles(transaction.context(), change);
-  change.added = std::move(inserted.files);
-  change.counts.rows_inserted = inserted.row_count;
+                                               .policy = transaction.PolicyFor(*write.table)});
+  if (by_condition) {
+    if (insertion.replace_where) change.parameters["predicate"] = insertion.replace_where_sql;
+    ChangeRows(transaction, write,
+               {.target = {.qualifier = table.target.parts},
+                .condition = insertion.replace_where.get(),
+                .constants = &insertion.static_partitions},
+               change);
+  }
+  const bool checks_condition =
+      GetFlag(transaction.context().settings->values(),
+              "spark.databricks.delta.replaceWhere.constraintCheck.enabled") != false;
+  AddRows(write, rows, change, checks_condition ? insertion.replace_where_sql : "");
+  if (dynamic) {
+    write::RemoveReplacedPartitions(transaction.context(), change);
+  } else if (insertion.overwrite && !by_condition) {
+    write::RemoveAllFiles(transaction.context(), change);
+  }
   return transaction.Commit(*table.target.table, std::move(change), staged);
 }
 
 Outcome Run(Transaction& transaction, const sql::Insert& statement) {
   const LoadedTable table = transaction.Load(statement.table);
-  const std::string mode =
-      GetText(transaction.context().settings->values(), "spark.sql.sources.partitionOverwriteMode")
-          .value_or("static");
-  const bool partitioned = !table.snapshot->definition().partitioning.fields.empty();
-  if (statement.replace_where ||
-      (statement.overwrite && partitioned &&
-       (!statement.static_partitions.empty() || ToLower(mode) != "static"))) {
-    throw Error(errc::kUnsupportedFeature,
-                "overwriting only some rows or partitions is not supported")
-        .Hint("DELETE those rows and then INSERT, or overwrite the whole table.");
-  }
   for (const sql::Assignment& constant : statement.static_partitions) {
     const FieldId id = ResolveColumn(table.snapshot->schema(), constant.column).id;
     if (!std::ranges::contains(table.snapshot->definition().partitioning.fields, id,
@@ -140,7 +180,10 @@ Outcome Run(Transaction& transaction, const sql::Insert& statement) {
             return AsFilled(analyzer::AnalyzeQuery(environment, *statement.source).output,
                             statement, table.snapshot->schema());
           },
-      .overwrite = statement.overwrite,
+      .overwrite = statement.overwrite || statement.replace_where != nullptr,
+      .replace_where = statement.replace_where,
+      .replace_where_sql = statement.replace_where_sql,
+      .static_partitions = statement.static_partitions,
       .evolve = statement.schema_evolution ? Evolve::kMergeSchema : Evolve::kIfTableAsks};
   return {.summary = Insert(transaction, table, insertion)};
 }

@@ -19,14 +19,6 @@ std::vector<std::string> ChildrenOf(const Catalog& catalog, const std::string& p
   return {children.begin(), children.end()};
 }
 
-void DropWithContents(Catalog& catalog, const std::string& name) {
-  for (const std::string& child : ChildrenOf(catalog, name)) DropWithContents(catalog, child);
-  if (!catalog.FindNamespace(name)) return;
-  for (const std::string& table : catalog.ListTables(name)) catalog.DropTable({name, table});
-  // A namespace that only its tables implied has gone with them.
-  if (catalog.FindNamespace(name)) catalog.DropNamespace(name);
-}
-
 }  // namespace
 
 Outcome Run(Transaction& transaction, const sql::CreateNamespace& statement) {
@@ -64,7 +56,7 @@ Outcome Run(Transaction& transaction, const sql::DropNamespace& statement) {
         .Hint("Drop its tables instead.");
   }
   if (statement.cascade) {
-    DropWithContents(catalog, name);
+    catalog.DropNamespaceAndContents(name);
   } else {
     catalog.DropNamespace(name);
   }

@@ -8,13 +8,17 @@ namespace sandur::command {
 namespace {
 
 Outcome RunRowChange(Transaction& transaction, const sql::Name& name,
-                     const std::optional<sql::Identifier>& alias, const sql::Expr* condition,
-                     const std::vector<sql::Assignment>* assignments) {
+                     const std::optional<sql::Identifier>& alias, analyzer::RowChange rows,
+                     const std::string& condition_sql) {
   const auto [target, snapshot] = transaction.Load(name);
+  if (auto earlier = transaction.EarlierWrite(*snapshot)) return {.summary = earlier};
   StagedFiles staged(transaction.context(), snapshot->state().location);
-  const write::WriteContext write = transaction.BeginWrite(target, snapshot, staged);
-  Change change = ChangeRows(transaction, write, alias ? std::vector{alias->text} : target.parts,
-                             condition, assignments);
+  Change change{.operation = rows.assignments != nullptr ? Operation::kUpdate : Operation::kDelete,
+                .read = snapshot};
+  if (!condition_sql.empty()) change.parameters["predicate"] = condition_sql;
+  rows.target.qualifier = alias ? std::vector{alias->text} : target.parts;
+  ChangeRows(transaction, transaction.BeginWrite(target, snapshot, staged), std::move(rows),
+             change);
   return {.summary = transaction.Commit(*target.table, std::move(change), staged)};
 }
 
@@ -28,39 +32,27 @@ void RequireMutableRows(const write::WriteContext& write) {
       .Hint("To allow it, set the table property delta.appendOnly to false.");
 }
 
-Change ChangeRows(Transaction& transaction, const write::WriteContext& write,
-                  std::vector<std::string> qualifier, const sql::Expr* condition,
-                  const std::vector<sql::Assignment>* assignments) {
+void ChangeRows(const Transaction& transaction, const write::WriteContext& write,
+                analyzer::RowChange rows, Change& change) {
   RequireMutableRows(write);
-  const analyzer::RowChangeQuery edits = analyzer::AnalyzeRowChange(
-      transaction.environment(), {.target = {.source = TableSource(write.context, write.table),
-                                             .qualifier = std::move(qualifier)},
-                                  .condition = condition,
-                                  .assignments = assignments,
-                                  .policy = transaction.PolicyFor(*write.table),
-                                  .needs_whole_row = [&](const std::vector<size_t>& changed) {
-                                    return write::NeedsWholeRow(*write.table, write.rules, changed);
-                                  }});
-  for (const Field& field : write::FieldsAt(write.table->schema(), edits.changed_columns)) {
-    if (field.identity)
-      throw Error(errc::kIncompatibleDataForTable,
-                  Format("the identity column `{}` cannot be updated", field.name));
-  }
-  return write::EditRows(write, edits);
+  rows.target.source = TableSource(write.context, write.table);
+  rows.policy = transaction.PolicyFor(*write.table);
+  write::EditRows(write, analyzer::AnalyzeRowChange(transaction.environment(), rows), change);
 }
 
 Outcome Run(Transaction& transaction, const sql::Update& statement) {
-  return RunRowChange(transaction, statement.table, statement.alias, statement.where.get(),
-                      &statement.assignments);
+  return RunRowChange(transaction, statement.table, statement.alias,
+                      {.condition = statement.where.get(), .assignments = &statement.assignments},
+                      statement.where_sql);
 }
 
 Outcome Run(Transaction& transaction, const sql::Delete& statement) {
-  return RunRowChange(transaction, statement.table, statement.alias, statement.where.get(),
-                      nullptr);
+  return RunRowChange(transaction, statement.table, statement.alias,
+                      {.condition = statement.where.get()}, statement.where_sql);
 }
 
 Outcome Run(Transaction& transaction, const sql::TruncateTable& statement) {
-  return RunRowChange(transaction, statement.table, std::nullopt, nullptr, nullptr);
+  return RunRowChange(transaction, statement.table, std::nullopt, {}, "");
 }
 
 }  // namespace sandur::command

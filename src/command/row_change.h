@@ -1,17 +1,15 @@
 #pragma once
 
-#include <optional>
-
+#include "analyzer/row_change.h"
 #include "command/command.h"
 
 namespace sandur::command {
 
-// Throws kAppendOnlyTable if rows may not be changed or removed.
+// Throws if the table allows rows only to be added.
 void RequireMutableRows(const write::WriteContext& write);
 
-// Writes the files of an UPDATE or, without assignments, a DELETE, and returns it uncommitted.
-Change ChangeRows(Transaction& transaction, const write::WriteContext& write,
-                  std::vector<std::string> qualifier, const sql::Expr* condition,
-                  const std::vector<sql::Assignment>* assignments);
+// Adds an UPDATE or DELETE to `change`. `rows` needs no source and no policy.
+void ChangeRows(const Transaction& transaction, const write::WriteContext& write,
+                analyzer::RowChange rows, Change& change);
 
 }  // namespace sandur::command

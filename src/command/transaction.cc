@@ -7,6 +7,18 @@
 #include "table/table_source.h"
 
 namespace sandur::command {
+namespace {
+
+std::optional<AppTransaction> IdentityIn(const Properties& values, const std::string& prefix) {
+  const std::optional<std::string> app_id = GetText(values, prefix + "txnAppId");
+  const std::optional<int64_t> version = GetInteger(values, prefix + "txnVersion");
+  if (app_id && version) return AppTransaction{*app_id, *version};
+  if (!app_id && !version) return std::nullopt;
+  throw Error(errc::kInvalidArgument, Format("{0}txnAppId and {0}txnVersion go together", prefix))
+      .Hint("Set both, or neither.");
+}
+
+}  // namespace
 
 Transaction::Transaction(Workspace& workspace, Parameters parameters)
     : workspace_(workspace),
@@ -88,6 +100,21 @@ analyzer::Relation Transaction::Read(const Target& target, const std::optional<A
           .qualifier = target.parts};
 }
 
+void Transaction::Identify(const Properties& options) { identity_ = IdentityIn(options, ""); }
+
+std::optional<AppTransaction> Transaction::Identity() const {
+  if (identity_) return identity_;
+  return IdentityIn(context().settings->values(), "spark.databricks.delta.write.");
+}
+
+std::optional<WriteSummary> Transaction::EarlierWrite(const Snapshot& table) const {
+  const std::optional<AppTransaction> identity = Identity();
+  if (!identity || table.AppVersion(identity->app_id) < identity->version) return std::nullopt;
+  context().notice(Format("Skipped: the table already has version {} of the application '{}'.",
+                          identity->version, identity->app_id));
+  return WriteSummary{.version = table.state().version};
+}
+
 analyzer::AssignmentPolicy Transaction::PolicyFor(const Snapshot& table) const {
   const std::string own =
       GetText(table.definition().properties, "sandur.storeAssignmentPolicy").value_or("");
@@ -120,8 +147,16 @@ SnapshotPtr Transaction::Stage(const LoadedTable& table, TableDefinition wanted,
 }
 
 WriteSummary Transaction::Commit(Table& table, Change change, StagedFiles& staged) const {
+  const bool changes_rows =
+      !change.added.empty() || !change.removed.empty() || !change.thinned.empty();
+  const bool creates =
+      change.operation == Operation::kCreate || change.operation == Operation::kReplace;
+  const bool only_defines = change.operation == Operation::kAlter ||
+                            change.operation == Operation::kRewrite ||
+                            (creates && change.added.empty());
+  if (!only_defines) change.app_transaction = Identity();
   if (change.read) {
-    if (!change.staged && change.added.empty() && change.removed.empty() && change.thinned.empty())
+    if (!change.staged && !changes_rows && !change.app_transaction)
       return {.version = change.read->state().version};
     if (Queries(*change.read)) change.read_filter = Predicate::Constant(true);
   }

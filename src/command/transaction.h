@@ -36,6 +36,11 @@ class Transaction {
   // Whether a query of this statement reads that table, so that any change to its rows conflicts.
   bool Queries(const Snapshot& table) const { return queried_ids_.contains(table.state().id); }
 
+  // Makes the write idempotent by the options txnAppId and txnVersion, in place of the settings.
+  void Identify(const Properties& options);
+  // The outcome to report, if the table says that this very write was committed before.
+  std::optional<WriteSummary> EarlierWrite(const Snapshot& table) const;
+
   analyzer::AssignmentPolicy PolicyFor(const Snapshot& table) const;
   // Throws if rows cannot be written to `table`.
   write::WriteContext BeginWrite(const Target& target, const SnapshotPtr& table,
@@ -48,7 +53,10 @@ class Transaction {
  private:
   analyzer::Relation FindRelation(const sql::Name& name, const std::optional<AsOf>& as_of);
 
+  std::optional<AppTransaction> Identity() const;
+
   Workspace& workspace_;
+  std::optional<AppTransaction> identity_;
   analyzer::Environment environment_;
   std::map<std::vector<std::string>, SnapshotPtr> latest_;
   std::set<std::string> queried_ids_;

@@ -9,8 +9,10 @@
 namespace sandur::command {
 namespace {
 
-Insertion::Evolve EvolutionFor(const Properties& given, WriteMode mode) {
-  const std::vector<std::string> known = {"mergeSchema", "overwriteSchema"};
+Properties KnownOptions(const Properties& given) {
+  const std::vector<std::string> known = {"mergeSchema",  "overwriteSchema",
+                                          "replaceWhere", "partitionOverwriteMode",
+                                          "txnAppId",     "txnVersion"};
   Properties options;
   for (const auto& [key, value] : given) {
     const auto name =
@@ -18,10 +20,14 @@ Insertion::Evolve EvolutionFor(const Properties& given, WriteMode mode) {
     if (name == known.end()) {
       throw Error(errc::kInvalidArgument, Format("no write option named `{}`", key))
           .Suggest(ClosestNames(key, known))
-          .Hint(Format("The options are {}.", Join(known, " and ")));
+          .Hint(Format("The options are {}.", Join(known, ", ")));
     }
     options[*name] = value;
   }
+  return options;
+}
+
+Insertion::Evolve EvolutionFor(const Properties& options, WriteMode mode) {
   if (GetFlag(options, "overwriteSchema") == true) {
     if (mode == WriteMode::kOverwrite) return Insertion::Evolve::kOverwriteSchema;
     throw Error(errc::kInvalidArgument, "overwriteSchema needs the mode kOverwrite")
@@ -54,16 +60,24 @@ WriteSummary WriteRows(Workspace& workspace, const RowSourcePtr& rows, const Wri
   Transaction transaction(workspace, {});
   const std::string format = ToLower(options.format);
   const sql::Name name = NameOf(workspace.context(), target, format);
-  const Insertion insertion{.rows =
-                                [&](analyzer::InsertTarget into) {
-                                  into.by_name = true;
-                                  into.policy = analyzer::AssignmentPolicy::kStrict;
-                                  return analyzer::AnalyzeInsert(transaction.environment(), rows,
-                                                                 into);
-                                },
-                            .source_fields = [&] { return rows->schema().fields; },
-                            .overwrite = mode == WriteMode::kOverwrite,
-                            .evolve = EvolutionFor(options.options, mode)};
+  const Properties known = KnownOptions(options.options);
+  transaction.Identify(known);
+  const std::optional<std::string> replace_where = GetText(known, "replaceWhere");
+  if (replace_where && mode != WriteMode::kOverwrite)
+    throw Error(errc::kInvalidArgument, "replaceWhere needs the mode kOverwrite");
+  const Insertion insertion{
+      .rows =
+          [&](analyzer::InsertTarget into) {
+            into.by_name = true;
+            into.policy = analyzer::AssignmentPolicy::kStrict;
+            return analyzer::AnalyzeInsert(transaction.environment(), rows, into);
+          },
+      .source_fields = [&] { return rows->schema().fields; },
+      .overwrite = mode == WriteMode::kOverwrite,
+      .replace_where = replace_where ? sql::ParseExpression(*replace_where) : nullptr,
+      .replace_where_sql = replace_where.value_or(""),
+      .partition_overwrite_mode = GetText(known, "partitionOverwriteMode"),
+      .evolve = EvolutionFor(known, mode)};
 
   const Target found = FindTarget(workspace, name);
   const SnapshotPtr existing = transaction.Latest(found);

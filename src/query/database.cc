@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "core/uuid.h"
 #include "query/callbacks.h"
+#include "query/engine.h"
 #include "sandur/error.h"
 
 namespace sandur::query {
@@ -14,18 +15,13 @@ using duck::Api;
 
 constexpr std::chrono::milliseconds kCancellationPoll{50};
 
-// DuckDB makes the folder when it first spills, and removes it when it closes.
-std::string SpillFolder() {
-  const char* base = std::getenv("TMPDIR");
-  return Format("{}/sandur-{}", base != nullptr && *base != 0 ? base : "/tmp", RandomUuid());
-}
-
 Properties Options(const Settings& settings, int threads) {
   return {
       {"threads", std::to_string(threads)},
       // The rest is left to the readers and writers on either side of a query.
       {"memory_limit", Format("{}B", settings.memory_bytes() / 2)},
-      {"temp_directory", SpillFolder()},
+      // DuckDB makes the folder when it first spills, and removes it when it closes.
+      {"temp_directory", Format("{}/sandur-{}", TemporaryFolder(), RandomUuid())},
       {"preserve_insertion_order", threads == 1 ? "true" : "false"},
       {"autoinstall_known_extensions", "false"},
       {"autoload_known_extensions", "false"},
@@ -35,6 +31,11 @@ Properties Options(const Settings& settings, int threads) {
 }
 
 }  // namespace
+
+std::string TemporaryFolder() {
+  const char* base = std::getenv("TMPDIR");
+  return base != nullptr && *base != 0 ? base : "/tmp";
+}
 
 Database::Database(const Context& context, int threads) : cancellation_(context.cancellation) {
   duck::Owned<duck::Config, &duck::Functions::destroy_config> config;

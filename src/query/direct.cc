@@ -21,7 +21,8 @@ std::shared_ptr<arrow::Array> BuildArray(const Data& rows, const Type& type);
 std::shared_ptr<arrow::Array> BuildNested(const Data& rows, const Type& type) {
   arrow::TypedBufferBuilder<bool> validity;
   for (const Datum* row : rows) Check(validity.Append(!row->null()));
-  arrow::BufferVector buffers = {Unwrap(validity.Finish())};
+  // Arrow takes a map's entries only without a validity buffer.
+  arrow::BufferVector buffers = {validity.false_count() > 0 ? Unwrap(validity.Finish()) : nullptr};
   arrow::ArrayDataVector children;
   const auto arrow_type = ToArrow(type);
   if (type.kind == TypeKind::kStruct) {
@@ -48,6 +49,7 @@ std::shared_ptr<arrow::Array> BuildNested(const Data& rows, const Type& type) {
 }
 
 std::shared_ptr<arrow::Array> BuildArray(const Data& rows, const Type& type) {
+  if (rows.empty()) return Unwrap(arrow::MakeEmptyArray(ToArrow(type)));
   if (std::ranges::all_of(rows, &Datum::null)) {
     return Repeat({}, type, static_cast<int64_t>(rows.size()));
   }

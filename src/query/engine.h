@@ -1,12 +1,16 @@
 #pragma once
 
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "analyzer/analyzer.h"
 #include "io/context.h"
 
 namespace sandur::query {
+
+// Where to put what does not fit in memory.
+std::string TemporaryFolder();
 
 // Runs analysed queries on DuckDB, which is loaded when a query first needs it. Safe to share
 // between threads.

@@ -28,7 +28,8 @@ std::string Operands(const std::string& detail) {
 
 Error Translate(const std::string& text) {
   const std::string detail = Detail(text);
-  if (text.starts_with("INTERRUPT")) return {errc::kCancelled, "the statement was cancelled"};
+  if (text.starts_with("INTERRUPT"))
+    return {errc::kCancelled, "the statement was cancelled, and committed nothing"};
   if (text.starts_with("Out of Memory")) {
     return Error(errc::kOutOfMemory, "the query ran out of memory")
         .Hint("Raise sandur.memory, or lower sandur.threads.");

@@ -61,6 +61,8 @@ Error UndefinedWindow(const Identifier& name);
 
 // read_from.cc
 TableRefPtr ReadFrom(TokenStream& in);
+// One table, subquery or function, with its alias.
+TableRefPtr ReadTable(TokenStream& in);
 // A table's name, without alias or time travel.
 TableRefPtr ReadNamedTable(TokenStream& in);
 std::optional<TableAlias> TryReadTableAlias(TokenStream& in);
@@ -97,6 +99,11 @@ Insert ReadInsert(TokenStream& in, std::vector<CommonTable> with);
 Statement ReadCopyInto(TokenStream& in);
 Statement ReadUpdate(TokenStream& in);
 Statement ReadDelete(TokenStream& in);
+Assignment ReadAssignment(TokenStream& in);
+std::optional<Identifier> TryReadTargetAlias(TokenStream& in);
+
+// read_merge.cc: after MERGE.
+Merge ReadMerge(TokenStream& in, std::vector<CommonTable> with);
 
 // read_inspect.cc: after SHOW, DESCRIBE, SET and RESET.
 Statement ReadShow(TokenStream& in);

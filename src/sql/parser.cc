@@ -7,31 +7,18 @@ namespace sandur::sql {
 namespace {
 
 void RefuseKnownStatements(const TokenStream& in) {
-  in.RefuseAny({"MERGE",
-                "CALL",
-                "OPTIMIZE",
-                "VACUUM",
-                "EXPLAIN",
-                "RESTORE",
-                "CONVERT TO DELTA",
-                "GENERATE",
-                "REORG",
-                "FSCK",
-                "MSCK",
-                "REPAIR",
-                "ANALYZE",
-                "CACHE",
-                "UNCACHE",
-                "CLEAR CACHE",
-                "REFRESH",
-                "LOAD DATA",
-                "ADD JAR",
-                "ADD FILE",
-                "LIST",
-                "DECLARE",
-                "EXECUTE IMMEDIATE",
-                "GRANT",
-                "REVOKE"});
+  in.RefuseAny({"CALL",        "OPTIMIZE",
+                "VACUUM",      "EXPLAIN",
+                "RESTORE",     "CONVERT TO DELTA",
+                "GENERATE",    "REORG",
+                "FSCK",        "MSCK",
+                "REPAIR",      "ANALYZE",
+                "CACHE",       "UNCACHE",
+                "CLEAR CACHE", "REFRESH",
+                "LOAD DATA",   "ADD JAR",
+                "ADD FILE",    "LIST",
+                "DECLARE",     "EXECUTE IMMEDIATE",
+                "GRANT",       "REVOKE"});
   in.RefuseAny({"ALTER VIEW", "ALTER NAMESPACE", "ALTER DATABASE", "ALTER SCHEMA", "DROP VIEW",
                 "DROP FUNCTION", "DROP TEMPORARY", "DROP INDEX", "COMMENT ON NAMESPACE",
                 "COMMENT ON DATABASE", "COMMENT ON SCHEMA", "SHOW VIEWS", "SHOW FUNCTIONS",
@@ -67,14 +54,18 @@ TruncateTable ReadTruncate(TokenStream& in) {
   return truncate;
 }
 
-// A query, or an INSERT that may follow a WITH.
-Statement ReadQueryOrInsert(TokenStream& in) {
+// A query, or an INSERT or MERGE that follows a WITH.
+Statement ReadQueryOrWrite(TokenStream& in) {
   size_t ahead = 0;
-  while (in.At("WITH") && !in.AtEnd(ahead) && !in.At(") INSERT", ahead)) {
+  const auto at_write = [&] {
+    return in.AtAny({") INSERT", ") MERGE INTO", ") MERGE WITH"}, ahead);
+  };
+  while (in.At("WITH") && !in.AtEnd(ahead) && !at_write()) {
     ahead = in.At("(", ahead) ? in.PastParentheses(ahead) - 1 : ahead + 1;
   }
-  if (!in.At(") INSERT", ahead)) return QueryStatement{ReadQuery(in)};
+  if (!at_write()) return QueryStatement{ReadQuery(in)};
   std::vector<CommonTable> with = ReadWith(in);
+  if (in.Accept("MERGE")) return ReadMerge(in, std::move(with));
   in.Expect("INSERT");
   return ReadInsert(in, std::move(with));
 }
@@ -82,19 +73,20 @@ Statement ReadQueryOrInsert(TokenStream& in) {
 Error UnknownStatement(const TokenStream& in) {
   const std::vector<std::string> close =
       ClosestNames(ToUpper(in.Peek().text),
-                   {"SELECT", "INSERT", "UPDATE", "DELETE", "CREATE", "REPLACE", "ALTER", "DROP",
-                    "TRUNCATE", "DESCRIBE", "SHOW", "USE", "SET", "VALUES"});
+                   {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "REPLACE", "ALTER",
+                    "DROP", "TRUNCATE", "DESCRIBE", "SHOW", "USE", "SET", "VALUES"});
   const Error error = in.Expected("a statement, such as SELECT, INSERT or CREATE TABLE");
   return close.empty() || !in.AtName() ? error : error.Hint(Format("Did you mean {}?", close[0]));
 }
 
 Statement ReadStatement(TokenStream& in) {
   RefuseKnownStatements(in);
-  if (in.AtAny({"SELECT", "WITH", "VALUES", "TABLE", "FROM", "("})) return ReadQueryOrInsert(in);
+  if (in.AtAny({"SELECT", "WITH", "VALUES", "TABLE", "FROM", "("})) return ReadQueryOrWrite(in);
   if (in.Accept("INSERT")) return ReadInsert(in, {});
   if (in.Accept("COPY")) return ReadCopyInto(in);
   if (in.Accept("UPDATE")) return ReadUpdate(in);
   if (in.Accept("DELETE")) return ReadDelete(in);
+  if (in.Accept("MERGE")) return ReadMerge(in, {});
   if (in.Accept("TRUNCATE")) return ReadTruncate(in);
   if (in.Accept("CREATE")) return ReadCreate(in);
   if (in.Accept("REPLACE")) return ReadReplace(in);

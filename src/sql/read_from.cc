@@ -40,20 +40,6 @@ TableRef ReadUnaliasedTable(TokenStream& in) {
   return {std::move(function)};
 }
 
-TableRefPtr ReadTable(TokenStream& in) {
-  const auto refuse_clauses = [&] {
-    in.RefuseAny({"TABLESAMPLE (", "PIVOT (", "UNPIVOT (", "UNPIVOT INCLUDE", "UNPIVOT EXCLUDE"});
-    if (in.At("WITH (")) throw in.Unsupported("giving a table options in a query");
-  };
-  const size_t begin = in.Offset();
-  TableRef table = ReadUnaliasedTable(in);
-  refuse_clauses();
-  if (std::optional<TableAlias> alias = TryReadTableAlias(in)) table.alias = std::move(alias);
-  refuse_clauses();
-  table.span = in.SpanFrom(begin);
-  return std::make_shared<const TableRef>(std::move(table));
-}
-
 bool AtJoin(const TokenStream& in) {
   return in.AtAny({"JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL"});
 }
@@ -86,6 +72,20 @@ Join ReadJoin(TokenStream& in, TableRefPtr left) {
 }
 
 }  // namespace
+
+TableRefPtr ReadTable(TokenStream& in) {
+  const auto refuse_clauses = [&] {
+    in.RefuseAny({"TABLESAMPLE (", "PIVOT (", "UNPIVOT (", "UNPIVOT INCLUDE", "UNPIVOT EXCLUDE"});
+    if (in.At("WITH (")) throw in.Unsupported("giving a table options in a query");
+  };
+  const size_t begin = in.Offset();
+  TableRef table = ReadUnaliasedTable(in);
+  refuse_clauses();
+  if (std::optional<TableAlias> alias = TryReadTableAlias(in)) table.alias = std::move(alias);
+  refuse_clauses();
+  table.span = in.SpanFrom(begin);
+  return std::make_shared<const TableRef>(std::move(table));
+}
 
 // As in Spark, a comma binds as tightly as JOIN.
 TableRefPtr ReadFrom(TokenStream& in) {

@@ -5,12 +5,6 @@
 namespace sandur::sql {
 namespace {
 
-Assignment ReadAssignment(TokenStream& in) {
-  Name column = ReadColumnName(in);
-  if (!in.Accept("==")) in.Expect("=");
-  return {std::move(column), ReadExpression(in)};
-}
-
 void ReadPartitionClause(TokenStream& in, Insert& insert) {
   do {
     if (in.AtAny({",", ")"}, 1)) {
@@ -22,6 +16,24 @@ void ReadPartitionClause(TokenStream& in, Insert& insert) {
   in.CloseList();
 }
 
+template <typename Change>
+Change WithWhere(TokenStream& in, Change change) {
+  if (in.AtEnd()) return change;
+  if (!in.Accept("WHERE")) throw in.Expected("WHERE or the end of the statement");
+  const size_t begin = in.Offset();
+  change.where = ReadExpression(in);
+  change.where_sql = in.TextFrom(begin);
+  return change;
+}
+
+}  // namespace
+
+Assignment ReadAssignment(TokenStream& in) {
+  Name column = ReadColumnName(in);
+  if (!in.Accept("==")) in.Expect("=");
+  return {std::move(column), ReadExpression(in)};
+}
+
 std::optional<Identifier> TryReadTargetAlias(TokenStream& in) {
   const std::optional<TableAlias> alias = TryReadTableAlias(in);
   if (!alias) return std::nullopt;
@@ -31,14 +43,6 @@ std::optional<Identifier> TryReadTargetAlias(TokenStream& in) {
   }
   return alias->name;
 }
-
-ExprPtr TryReadWhere(TokenStream& in) {
-  if (in.Accept("WHERE")) return ReadExpression(in);
-  if (!in.AtEnd()) throw in.Expected("WHERE or the end of the statement");
-  return nullptr;
-}
-
-}  // namespace
 
 Insert ReadInsert(TokenStream& in, std::vector<CommonTable> with) {
   Insert insert;
@@ -100,13 +104,12 @@ Statement ReadUpdate(TokenStream& in) {
   Update update{in.ReadName("a table name"), TryReadTargetAlias(in)};
   in.Expect("SET");
   update.assignments = in.ReadList(ReadAssignment);
-  update.where = TryReadWhere(in);
-  return update;
+  return WithWhere(in, std::move(update));
 }
 
 Statement ReadDelete(TokenStream& in) {
   in.Expect("FROM");
-  return Delete{in.ReadName("a table name"), TryReadTargetAlias(in), TryReadWhere(in)};
+  return WithWhere(in, Delete{in.ReadName("a table name"), TryReadTargetAlias(in)});
 }
 
 }  // namespace sandur::sql

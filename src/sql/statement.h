@@ -124,15 +124,46 @@ struct Update {
   Name table;
   std::optional<Identifier> alias{};
   std::vector<Assignment> assignments{};
-  // Optional.
+  // Optional, with its text as written.
   ExprPtr where{};
+  std::string where_sql{};
 };
 
 struct Delete {
   Name table;
   std::optional<Identifier> alias{};
-  // Optional.
+  // Optional, with its text as written.
   ExprPtr where{};
+  std::string where_sql{};
+};
+
+struct MergeClause {
+  // In the order in which they must be written.
+  enum class When { kMatched, kNotMatched, kNotMatchedBySource };
+  enum class Action { kUpdate, kDelete, kInsert };
+
+  When when = When::kMatched;
+  // Optional.
+  ExprPtr condition{};
+  Action action = Action::kDelete;
+  // SET * or INSERT *.
+  bool star = false;
+  // An INSERT's columns and values arrive paired.
+  std::vector<Assignment> assignments{};
+  Span span{};
+};
+
+struct Merge {
+  Name table;
+  std::optional<Identifier> alias{};
+  // SELECT * of what follows USING, with any WITH that came before MERGE.
+  QueryPtr source{};
+  // Its alias, or else its table's name. May be empty.
+  std::vector<std::string> source_qualifier{};
+  ExprPtr on{};
+  std::string on_sql{};
+  std::vector<MergeClause> clauses{};
+  bool schema_evolution = false;
 };
 
 // SET key = value. SET TIME ZONE arrives as spark.sql.session.timeZone.
@@ -193,8 +224,8 @@ using Statement =
     std::variant<QueryStatement, CreateNamespace, DropNamespace, Use, DescribeNamespace,
                  ShowCatalogs, ShowCurrentNamespace, ShowNamespaces, ShowTables, CreateTable,
                  DropTable, RenameTable, TruncateTable, AlterTable, Insert, CopyInto, Update,
-                 Delete, SetSetting, ShowSettings, ResetSettings, DescribeTable, DescribeDetail,
-                 DescribeHistory, DescribeMapping, DescribeQuery, ShowCreateTable, ShowColumns,
-                 ShowTableProperties>;
+                 Delete, Merge, SetSetting, ShowSettings, ResetSettings, DescribeTable,
+                 DescribeDetail, DescribeHistory, DescribeMapping, DescribeQuery, ShowCreateTable,
+                 ShowColumns, ShowTableProperties>;
 
 }  // namespace sandur::sql

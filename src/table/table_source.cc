@@ -1,7 +1,10 @@
 #include "table/table_source.h"
 
+#include <arrow/record_batch.h>
+
 #include <deque>
 
+#include "datafile/arrow_bridge.h"
 #include "table/function_scan.h"
 #include "table/open_file.h"
 #include "table/pruning.h"
@@ -13,6 +16,16 @@ constexpr int64_t kSmallestSplitBytes = int64_t{1} << 20;
 constexpr int64_t kLargestSplitBytes = int64_t{128} << 20;
 constexpr int64_t kSplitsPerThread = 4;
 constexpr int64_t kMostSplitsPerFile = 4096;
+
+std::unique_ptr<BatchReader> WithFileNumber(std::unique_ptr<BatchReader> rows, size_t number) {
+  return ReaderOf([rows = std::move(rows), number]() -> Batch {
+    const Batch batch = rows->Next();
+    if (!batch) return nullptr;
+    const auto numbers =
+        Repeat(static_cast<int64_t>(number), Type::Of(TypeKind::kInt), batch->num_rows());
+    return Unwrap(batch->AddColumn(batch->num_columns(), "file", numbers));
+  });
+}
 
 // Splits are planned from file sizes alone, so that no footer is read before it is needed.
 class FileScan final : public Scan {
@@ -53,9 +66,12 @@ class FileScan final : public Scan {
          group < (split.part + 1) * total / split.parts; ++group) {
       if (file->MayMatch(group, request_.filter)) groups.push_back(group);
     }
-    return ChainReaders(groups.size(), [file, groups, columns = request_.columns](size_t i) {
+    std::vector<size_t> columns = request_.columns;
+    const bool numbered = std::erase(columns, snapshot_->schema().fields.size() + 2) > 0;
+    auto rows = ChainReaders(groups.size(), [file, groups, columns](size_t i) {
       return file->Read(groups[i], columns);
     });
+    return numbered ? WithFileNumber(std::move(rows), split.file) : std::move(rows);
   }
 
  private:

@@ -11,6 +11,7 @@
 #include "table/listed_rows.h"
 #include "write/column_rules.h"
 #include "write/constraints.h"
+#include "write/identity_columns.h"
 
 namespace sandur::write {
 namespace {
@@ -57,13 +58,23 @@ Field WithOnly(const FieldChain& chain, bool not_null) {
   return std::move(column.front());
 }
 
+// A table's own rows have values in such columns, and are not wrong for it.
+Schema AllowingGivenIdentities(Schema schema) {
+  for (Field& field : schema.fields) {
+    if (field.identity) field.identity->allow_explicit = true;
+  }
+  return schema;
+}
+
 }  // namespace
 
 class Audit::State {
  public:
   State(const WriteContext& write, const std::vector<Field>& given,
         analyzer::AssignmentPolicy policy)
-      : write_(write), schema_(write.table->schema()) {
+      : write_(write),
+        schema_(write.table->schema()),
+        identities_(AllowingGivenIdentities(schema_)) {
     for (size_t i = 0; i < given.size(); ++i) {
       if (const std::optional<size_t> index = IndexOfName(schema_.fields, given[i].name))
         AddColumn({.given_index = i, .index = *index, .given = given[i]}, policy);
@@ -223,7 +234,7 @@ class Audit::State {
       converted.push_back(Converted(column, given->column(static_cast<int>(converted.size()))));
     int64_t offset = 0;
     for (const Batch& whole : Run(completion_, present_, std::move(converted))) {
-      const Batch stored = AsStored(write_, whole, schema_.fields);
+      const Batch stored = AsStored(write_, identities_.Fill(whole), schema_.fields);
       for (RowRule& rule : rules_) Test(rule, WithoutBadValues(rule, stored, offset));
       offset += whole->num_rows();
     }
@@ -268,6 +279,7 @@ class Audit::State {
 
   const WriteContext& write_;
   const Schema& schema_;
+  IdentityColumns identities_;
   std::vector<Column> columns_;
   // The table's field for each of `columns_`.
   std::vector<Field> present_;

@@ -110,16 +110,17 @@ Constraints::Constraints(const WriteContext& write, std::vector<size_t> columns)
     : write_(write), fields_(FieldsAt(write.table->schema(), columns)) {
   const TableDefinition& definition = write.table->definition();
   if (fields_.size() < definition.schema.fields.size()) return;
-  const RowSourcePtr shape = MemorySource(fields_, {});
-  const auto add = [&](const std::string& description, const std::string& sql) {
-    conditions_.push_back({description, AnalyzeCondition(write, shape, description, sql)});
-  };
-  for (const CheckConstraint& check : definition.checks) add(Describe(check), check.sql);
+  for (const CheckConstraint& check : definition.checks) Require(Describe(check), check.sql);
   for (const Field& field : fields_) {
     if (!field.generated_sql) continue;
-    add(Format("the rule that `{}` is generated as ({})", field.name, *field.generated_sql),
-        GeneratedCondition(field));
+    Require(Format("the rule that `{}` is generated as ({})", field.name, *field.generated_sql),
+            GeneratedCondition(field));
   }
+}
+
+void Constraints::Require(const std::string& description, const std::string& sql) {
+  conditions_.push_back(
+      {description, AnalyzeCondition(write_, MemorySource(fields_, {}), description, sql)});
 }
 
 Batch Constraints::Enforce(const Batch& batch) const {

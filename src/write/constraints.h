@@ -14,6 +14,9 @@ class Constraints {
   // them. Throws if a condition cannot be evaluated.
   Constraints(const WriteContext& write, std::vector<size_t> columns);
 
+  // One more condition for rows with all columns. `description` is as in Condition.
+  void Require(const std::string& description, const std::string& sql);
+
   // Returns the rows as they are to be stored, or throws, naming the column, the rule and a row.
   Batch Enforce(const Batch& batch) const;
 

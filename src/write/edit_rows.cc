@@ -1,133 +1,163 @@
 #include "write/edit_rows.h"
 
+#include <set>
+
+#include "core/text.h"
 #include "table/function_scan.h"
+#include "table/listed_rows.h"
 #include "table/pruning.h"
 #include "table/table_source.h"
+#include "write/batches.h"
 #include "write/file_editor.h"
 
 namespace sandur::write {
 namespace {
 
-// Under any spec, since an old file's partition must stay true of its rows as well.
-bool ChangesPartition(const Snapshot& table, const std::vector<size_t>& changed_columns) {
-  for (const auto& [id, spec] : table.state().specs) {
-    for (const PartitionField& field : spec.fields) {
-      if (field.transform.kind != Transform::Kind::kVoid &&
-          table.schema().Find(field.source_id) != nullptr &&
-          std::ranges::contains(changed_columns, ColumnHolding(table.schema(), field.source_id))) {
-        return true;
-      }
-    }
+void Absorb(std::vector<Edited> results, Change& change) {
+  for (Edited& file : results) {
+    if (file.added) change.added.push_back(std::move(*file.added));
+    if (file.removed) change.removed.push_back(std::move(*file.removed));
+    if (file.thinned) change.thinned.push_back(std::move(*file.thinned));
+    change.counts.rows_updated += file.rows_updated;
+    change.counts.rows_deleted += file.rows_deleted;
   }
-  return false;
 }
 
-int64_t CountLiveRows(const SnapshotPtr& table, const DataFile& file,
-                      const std::shared_ptr<DeleteFiles>& delete_files) {
-  const std::optional<int64_t> recorded = RecordedLiveRows(file);
-  return recorded ? *recorded : OpenFile(table, file, delete_files).CountLiveRows();
-}
-
-Edited ForEachFile(const Context& context, const std::vector<DataFile>& files,
-                   const std::function<Edited(const DataFile&)>& task) {
+void ForEachFile(const Context& context, const std::vector<DataFile>& files, Change& change,
+                 const std::function<Edited(const DataFile&)>& task) {
   std::vector<Edited> results(files.size());
   context.workers->ForEach(files.size(), [&](size_t i) {
     context.cancellation->Check();
     results[i] = task(files[i]);
   });
-  Edited all;
-  for (Edited& result : results) all.Absorb(std::move(result));
-  return all;
+  Absorb(std::move(results), change);
 }
 
-Edited RemoveFiles(const Context& context, const SnapshotPtr& table,
-                   const std::vector<DataFile>& files) {
-  const auto delete_files = std::make_shared<DeleteFiles>(context, table->state().conventions);
-  return ForEachFile(context, files, [&](const DataFile& file) {
-    return Edited{.removed = {file}, .matched_rows = CountLiveRows(table, file, delete_files)};
+void RemoveFiles(const Context& context, const std::vector<DataFile>& files, Change& change) {
+  const auto delete_files =
+      std::make_shared<DeleteFiles>(context, change.read->state().conventions);
+  ForEachFile(context, files, change, [&](const DataFile& file) {
+    const std::optional<int64_t> recorded = RecordedLiveRows(file);
+    return Edited{.removed = file,
+                  .rows_deleted = recorded
+                                      ? *recorded
+                                      : OpenFile(change.read, file, delete_files).CountLiveRows()};
   });
+}
+
+bool MergesOnRead(const WriteRules& rules, Operation operation) {
+  if (operation == Operation::kUpdate) return rules.merge_on_read.updates;
+  return operation == Operation::kMerge ? rules.merge_on_read.merges : rules.merge_on_read.deletes;
 }
 
 class RowEditor {
  public:
-  RowEditor(const WriteContext& write, const analyzer::RowChangeQuery& edits)
+  RowEditor(const WriteContext& write, const analyzer::RowChangeQuery& edits, Operation operation)
       : write_(write),
-        query_(edits.query),
-        request_(query_.scans.at(0).request),
-        plan_{.changed_columns = edits.changed_columns,
-              .value_columns = edits.output_columns,
-              .moves_rows = ChangesPartition(*write.table, edits.changed_columns)},
-        constraints_(write, edits.output_columns),
-        delete_files_(
-            std::make_shared<DeleteFiles>(write.context, write.table->state().conventions)) {}
+        edits_(edits),
+        request_(edits.query.scans.at(0).request),
+        job_(write, write.table, edits.changed_columns, MergesOnRead(write.rules, operation)) {}
 
-  Edited Edit(const std::vector<DataFile>& files) const {
-    if (files.empty()) return {};
-    if (!query_.row_by_row) return EditFromOneQuery(files);
-    return ForEachFile(write_.context, files,
-                       [&](const DataFile& file) { return EditAlone(file); });
+  void Edit(const std::vector<DataFile>& files, Change& change) {
+    if (files.empty()) return;
+    if (edits_.query.row_by_row) {
+      ForEachFile(write_.context, files, change,
+                  [&](const DataFile& file) { return EditAlone(file); });
+    } else {
+      Absorb(EditFromOneQuery(files), change);
+    }
+    std::ranges::move(job_.moved_rows.Finish(), std::back_inserter(change.added));
+    change.change_files = job_.changes.Finish();
   }
 
  private:
   // The statement is evaluated a row group at a time.
-  Edited EditAlone(const DataFile& file) const {
-    FileEditor editor(write_, plan_, constraints_, write_.table, file, delete_files_);
+  Edited EditAlone(const DataFile& file) {
+    FileEditor editor(job_, file);
     const std::vector<datafile::RowGroup>& groups = editor.source().parquet().row_groups();
     for (size_t group = 0; group < groups.size(); ++group) {
       if (!editor.source().MayMatch(group, request_.filter)) continue;
       const ScanPtr rows = ScanOf(1, groups[group].row_count, [&](size_t) {
         return editor.source().Read(group, request_.columns);
       });
-      EditStream stream(write_.engine.Run(query_, {rows}), plan_.value_columns.size());
-      editor.Apply(group, stream.Take(file.path, groups[group]));
-      if (!stream.AtEnd())
-        throw Error(errc::kInternalError, "a row to change lies outside its row group");
+      Apply(editor, write_.engine.Run(edits_.query, {rows}), group, group + 1);
     }
     return editor.Finish();
   }
 
-  // A statement with subqueries is evaluated once, and its rows arrive sorted by file.
-  Edited EditFromOneQuery(const std::vector<DataFile>& files) const {
+  // A statement with a join or subqueries is evaluated once, and its rows arrive sorted by file.
+  std::vector<Edited> EditFromOneQuery(const std::vector<DataFile>& files) {
     std::vector<ScanPtr> scans = {ScanFiles(write_.context, write_.table, files, request_)};
-    for (const analyzer::ScanBinding& other : query_.scans | std::views::drop(1))
+    for (const analyzer::ScanBinding& other : edits_.query.scans | std::views::drop(1))
       scans.push_back(other.source->Plan(other.request));
-    std::map<std::string, const DataFile*> unvisited;
-    for (const DataFile& file : files) unvisited[file.path] = &file;
+    std::vector<Edited> results(files.size());
+    ForEachEditedFile(*write_.context.workers, write_.engine.Run(edits_.query, std::move(scans)),
+                      [&](size_t file, std::unique_ptr<BatchReader> rows) {
+                        FileEditor editor(job_, files.at(file));
+                        Apply(editor, std::move(rows), 0,
+                              editor.source().parquet().row_groups().size());
+                        results[file] = editor.Finish();
+                      });
+    return results;
+  }
 
-    Edited edited;
-    EditStream stream(write_.engine.Run(query_, std::move(scans)), plan_.value_columns.size());
-    while (const std::optional<std::string> path = stream.PeekFile()) {
-      const auto file = unvisited.extract(*path);
-      if (!file) throw Error(errc::kInternalError, "the rows to change are not grouped by file");
-      FileEditor editor(write_, plan_, constraints_, write_.table, *file.mapped(), delete_files_);
-      const std::vector<datafile::RowGroup>& groups = editor.source().parquet().row_groups();
-      for (size_t group = 0; group < groups.size(); ++group)
-        editor.Apply(group, stream.Take(*path, groups[group]));
-      edited.Absorb(editor.Finish());
+  void Apply(FileEditor& editor, std::unique_ptr<BatchReader> rows, size_t first_group,
+             size_t end_group) const {
+    const datafile::ParquetReader& file = editor.source().parquet();
+    EditStream stream(std::move(rows), edits_.changed_columns.size());
+    for (size_t group = first_group; group < end_group; ++group) {
+      const MatchedRows matched = stream.Take(file.row_groups()[group]);
+      if (matched.repeated && !edits_.every_match_deletes)
+        throw MatchedTwice(file, group, *matched.repeated);
+      editor.Apply(group, matched);
     }
-    return edited;
+    if (!stream.AtEnd())
+      throw Error(errc::kInternalError, "a row to change lies outside its row group");
+  }
+
+  Error MatchedTwice(const datafile::ParquetReader& file, size_t group, int64_t row) const {
+    const Schema& schema = write_.table->schema();
+    const std::vector<Field> keys =
+        edits_.key_columns.empty() ? schema.fields : FieldsAt(schema, edits_.key_columns);
+    return Error(errc::kMergeCardinalityViolation,
+                 Format("several source rows match the row {} of {}",
+                        DescribeRow(ReadRows(file, group, keys, {&row, 1}), 0, keys),
+                        write_.table_name))
+        .Hint("Nothing was written. Leave one source row for each key, or narrow the ON clause.");
   }
 
   const WriteContext& write_;
-  const analyzer::Query& query_;
+  const analyzer::RowChangeQuery& edits_;
   const ScanRequest& request_;
-  EditPlan plan_;
-  Constraints constraints_;
-  std::shared_ptr<DeleteFiles> delete_files_;
+  EditJob job_;
 };
+
+// Matches every row of those partitions, and perhaps more.
+Predicate AroundPartitions(const TableDefinition& definition,
+                           const std::set<Partition, PartitionOrder>& partitions) {
+  std::vector<Predicate> tests;
+  for (size_t i = 0; i < definition.partitioning.fields.size(); ++i) {
+    const PartitionField& field = definition.partitioning.fields[i];
+    if (field.transform.kind != Transform::Kind::kIdentity) continue;
+    const Field& source = *definition.schema.Find(field.source_id);
+    std::vector<Value> values;
+    values.reserve(partitions.size());
+    for (const Partition& partition : partitions) values.push_back(partition[i]);
+    std::vector<Predicate> either;
+    if (std::erase_if(values, IsNull) > 0)
+      either.push_back(Predicate::Test(Predicate::Op::kIsNull, source));
+    if (!values.empty()) either.push_back(Predicate::Test(Predicate::Op::kIn, source, values));
+    tests.push_back(Predicate::Or(std::move(either)));
+  }
+  return Predicate::And(std::move(tests));
+}
 
 }  // namespace
 
-bool NeedsWholeRow(const Snapshot& table, const WriteRules& rules,
-                   const std::vector<size_t>& changed_columns) {
-  return !changed_columns.empty() &&
-         (rules.records_changes || HasRowConditions(table.definition()) ||
-          ChangesPartition(table, changed_columns));
-}
-
-Change EditRows(const WriteContext& write, const analyzer::RowChangeQuery& edits) {
-  const bool deletes = edits.changed_columns.empty();
+void EditRows(const WriteContext& write, const analyzer::RowChangeQuery& edits, Change& change) {
+  const bool deletes = edits.changed_columns.empty() && change.operation != Operation::kMerge;
   const Predicate& filter = edits.query.scans.at(0).request.filter;
+  change.read_filter = filter;
   std::vector<DataFile> whole;
   std::vector<DataFile> partial;
   for (DataFile& file : write.table->PlanFiles(filter)) {
@@ -138,39 +168,37 @@ Change EditRows(const WriteContext& write, const analyzer::RowChangeQuery& edits
     // Once a commit has one change file, readers take all of its changes from such files.
     std::ranges::move(std::exchange(whole, {}), std::back_inserter(partial));
   }
-  Edited edited = RowEditor(write, edits).Edit(partial);
-  edited.Absorb(RemoveFiles(write.context, write.table, whole));
-
-  Change change{.operation = deletes ? Operation::kDelete : Operation::kUpdate,
-                .read = write.table,
-                .read_filter = filter};
-  change.added = std::move(edited.added);
-  change.removed = std::move(edited.removed);
-  change.change_files = std::move(edited.change_files);
-  (deletes ? change.counts.rows_deleted : change.counts.rows_updated) = edited.matched_rows;
-  return change;
+  RowEditor(write, edits, change.operation).Edit(partial, change);
+  RemoveFiles(write.context, whole, change);
 }
 
 void RewriteAllFiles(const WriteContext& write, Change& change) {
   change.read_filter = Predicate::Constant(true);
-  const EditPlan no_edits;
-  const Constraints no_columns(write, {});
-  const auto delete_files =
-      std::make_shared<DeleteFiles>(write.context, change.read->state().conventions);
-  Edited edited = ForEachFile(
-      write.context, change.read->PlanFiles(*change.read_filter), [&](const DataFile& file) {
-        FileEditor editor(write, no_edits, no_columns, change.read, file, delete_files);
-        editor.BeginCopy();
-        return editor.Finish();
-      });
-  change.added = std::move(edited.added);
-  change.removed = std::move(edited.removed);
+  EditJob job(write, change.read, {}, false);
+  ForEachFile(write.context, change.read->PlanFiles(*change.read_filter), change,
+              [&](const DataFile& file) {
+                FileEditor editor(job, file);
+                editor.BeginCopy();
+                return editor.Finish();
+              });
 }
 
 void RemoveAllFiles(const Context& context, Change& change) {
   change.read_filter = Predicate::Constant(true);
-  change.removed = change.read->PlanFiles(*change.read_filter);
-  change.counts.rows_deleted = RemoveFiles(context, change.read, change.removed).matched_rows;
+  RemoveFiles(context, change.read->PlanFiles(*change.read_filter), change);
+}
+
+void RemoveReplacedPartitions(const Context& context, Change& change) {
+  const TableDefinition& definition = change.read->definition();
+  std::set<Partition, PartitionOrder> partitions;
+  for (const DataFile& file : change.added) partitions.insert(file.partition);
+  if (partitions.empty()) return;
+  change.read_filter = AroundPartitions(definition, partitions);
+  std::vector<DataFile> files = change.read->PlanFiles(*change.read_filter);
+  std::erase_if(files, [&](const DataFile& file) {
+    return file.spec_id != definition.partitioning.id || !partitions.contains(file.partition);
+  });
+  RemoveFiles(context, files, change);
 }
 
 }  // namespace sandur::write

@@ -3,82 +3,168 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
+#include <roaring/roaring64map.hh>
+
 #include "core/text.h"
 #include "datafile/arrow_bridge.h"
+#include "write/batches.h"
 #include "write/row_lineage.h"
 
 namespace sandur::write {
+namespace {
 
-void Edited::Absorb(Edited other) {
-  std::ranges::move(other.added, std::back_inserter(added));
-  std::ranges::move(other.removed, std::back_inserter(removed));
-  std::ranges::move(other.change_files, std::back_inserter(change_files));
-  matched_rows += other.matched_rows;
+bool FeedsPartition(const Schema& schema, const std::vector<size_t>& columns,
+                    const PartitionField& field) {
+  return field.transform.kind != Transform::Kind::kVoid &&
+         schema.Find(field.source_id) != nullptr &&
+         std::ranges::contains(columns, ColumnHolding(schema, field.source_id));
 }
 
-FileEditor::FileEditor(const WriteContext& write, const EditPlan& plan,
-                       const Constraints& constraints, const SnapshotPtr& read,
-                       const DataFile& file, const std::shared_ptr<DeleteFiles>& delete_files)
-    : write_(write),
-      plan_(plan),
-      constraints_(constraints),
-      read_(read),
-      file_(file),
-      source_(read, file, delete_files),
-      lineage_fields_(LineageFields(write.rules)),
-      moved_rows_(write, RowWriter::Kind::kData, lineage_fields_),
-      changes_(write, RowWriter::Kind::kChanges,
-               {{.name = "_change_type", .type = Type::Of(TypeKind::kString)}}) {}
+// Under any spec, since an old file's partition must stay true of its rows as well.
+bool MayChangePartition(const Snapshot& table, const std::vector<size_t>& columns) {
+  return std::ranges::any_of(table.state().specs, [&](const auto& entry) {
+    return std::ranges::any_of(entry.second.fields, [&](const PartitionField& field) {
+      return FeedsPartition(table.schema(), columns, field);
+    });
+  });
+}
+
+std::vector<int64_t> Union(const std::vector<int64_t>& a, const std::vector<int64_t>& b) {
+  std::vector<int64_t> both;
+  std::ranges::set_union(a, b, std::back_inserter(both));
+  return both;
+}
+
+}  // namespace
+
+EditJob::EditJob(const WriteContext& write, SnapshotPtr read, std::vector<size_t> changed_columns,
+                 bool merge_on_read)
+    : write(write),
+      read(std::move(read)),
+      changed_columns(std::move(changed_columns)),
+      merge_on_read(merge_on_read),
+      needs_whole_row(!this->changed_columns.empty() &&
+                      (merge_on_read || write.rules.records_changes ||
+                       HasRowConditions(write.table->definition()) ||
+                       MayChangePartition(*write.table, this->changed_columns))),
+      constraints(write,
+                  needs_whole_row ? AllColumns(write.table->schema()) : this->changed_columns),
+      lineage_fields(LineageFields(write.rules)),
+      delete_files(std::make_shared<DeleteFiles>(write.context, this->read->state().conventions)),
+      moved_rows(write, RowWriter::Kind::kData, lineage_fields),
+      changes(write) {}
+
+FileEditor::FileEditor(EditJob& job, const DataFile& file)
+    : job_(job), write_(job.write), file_(file), source_(job.read, file, job.delete_files) {}
 
 void FileEditor::Apply(size_t row_group, const MatchedRows& matched) {
   write_.context.cancellation->Check();
-  if (matched.rows.empty()) return;
-  matched_rows_ += std::ssize(matched.rows);
-  const bool deletes = plan_.changed_columns.empty();
-  const Batch values = deletes ? nullptr : constraints_.Enforce(matched.values);
-  if (write_.rules.records_changes) {
-    RecordOldRows(row_group, matched.rows, deletes ? "delete" : "update_preimage");
-    if (!deletes) RecordChange(values, "update_postimage");
+  const Schema& schema = job_.read->schema();
+  datafile::RowEdits edits{.deleted = matched.deleted};
+  if (write_.rules.records_changes && !matched.deleted.empty()) {
+    job_.changes.Record(ReadRows(source_.parquet(), row_group, schema.fields, matched.deleted),
+                        "delete");
   }
-  if (deletes || plan_.moves_rows) {
-    if (!deletes) Move(row_group, matched.rows, values);
-    Splice(row_group, {.deleted = matched.rows});
-    return;
+  // A MERGE may set no column: SET * with a source that shares none with the table.
+  if (!matched.updated.empty() && !job_.changed_columns.empty()) {
+    for (const size_t column : job_.changed_columns)
+      edits.columns.push_back(schema.fields[column].id);
+    if (job_.needs_whole_row) {
+      Place(row_group, matched.updated, WholeRows(row_group, matched), edits);
+    } else {
+      edits.updated = matched.updated;
+      edits.values = job_.constraints.Enforce(matched.values);
+    }
   }
-  datafile::RowEdits edits{.updated = matched.rows};
-  std::vector<int> changed;
-  for (const size_t column : plan_.changed_columns) {
-    edits.columns.push_back(write_.table->schema().fields[column].id);
-    changed.push_back(static_cast<int>(std::ranges::find(plan_.value_columns, column) -
-                                       plan_.value_columns.begin()));
-  }
-  edits.values = Unwrap(values->SelectColumns(changed));
-  Splice(row_group, std::move(edits));
+  edited_.rows_deleted += std::ssize(matched.deleted);
+  edited_.rows_updated += std::ssize(matched.updated);
+  if (edits.empty()) return;
+  if (!job_.merge_on_read) return Splice(row_group, std::move(edits));
+  if (!hidden_) hidden_ = std::make_shared<roaring::Roaring64Map>();
+  const int64_t first_row = source_.parquet().row_groups()[row_group].first_row;
+  for (const int64_t row : edits.deleted) hidden_->add(static_cast<uint64_t>(first_row + row));
 }
 
-void FileEditor::Move(size_t row_group, const std::vector<int64_t>& rows, const Batch& values) {
-  if (lineage_fields_.empty()) {
-    moved_rows_.Write(values);
-  } else {
-    moved_rows_.Write(SideBySide(
-        values,
-        TakeRows(ReadLineage(source_.parquet(), file_, row_group, lineage_fields_, rows), rows)));
+Batch FileEditor::WholeRows(size_t row_group, const MatchedRows& matched) {
+  const Schema& schema = job_.read->schema();
+  const bool records = write_.rules.records_changes;
+  std::vector<size_t> kept = AllColumns(schema);
+  std::erase_if(kept, [&](size_t column) {
+    return !records && std::ranges::binary_search(job_.changed_columns, column);
+  });
+  const Batch old = ReadRows(source_.parquet(), row_group, FieldsAt(schema, kept), matched.updated);
+  arrow::ArrayVector columns(schema.fields.size());
+  for (int i = 0; i < old->num_columns(); ++i) columns[kept[i]] = old->column(i);
+  for (int i = 0; i < matched.values->num_columns(); ++i)
+    columns[job_.changed_columns[i]] = matched.values->column(i);
+  Batch rows = job_.constraints.Enforce(
+      arrow::RecordBatch::Make(ToArrow(schema.fields), old->num_rows(), std::move(columns)));
+  if (records) {
+    job_.changes.Record(old, "update_preimage");
+    job_.changes.Record(rows, "update_postimage");
   }
+  return rows;
+}
+
+std::vector<bool> FileEditor::LeaveFile(const Batch& values) const {
+  std::vector<bool> leaves(values->num_rows(), job_.merge_on_read);
+  if (job_.merge_on_read || file_.partition.empty()) return leaves;
+  const Schema& schema = job_.read->schema();
+  const std::vector<PartitionField>& spec = job_.read->state().specs.at(file_.spec_id).fields;
+  for (size_t i = 0; i < spec.size(); ++i) {
+    if (!FeedsPartition(schema, job_.changed_columns, spec[i])) continue;
+    const std::vector<Value> keys =
+        TransformColumn(values, schema, spec[i].source_id, spec[i].transform);
+    for (size_t row = 0; row < keys.size(); ++row) {
+      if (keys[row] != file_.partition.at(i)) leaves[row] = true;
+    }
+  }
+  return leaves;
+}
+
+void FileEditor::Place(size_t row_group, const std::vector<int64_t>& rows, const Batch& values,
+                       datafile::RowEdits& edits) {
+  const std::vector<bool> leaves = LeaveFile(values);
+  std::vector<int64_t> staying;
+  std::vector<int64_t> leaving;
+  std::vector<int64_t> leaving_rows;
+  for (int64_t i = 0; i < std::ssize(rows); ++i) {
+    (leaves[i] ? leaving : staying).push_back(i);
+    (leaves[i] ? leaving_rows : edits.updated).push_back(rows[i]);
+  }
+  if (!staying.empty()) {
+    const Batch changed =
+        Unwrap(values->SelectColumns({job_.changed_columns.begin(), job_.changed_columns.end()}));
+    edits.values = leaving.empty() ? changed : TakeRows(changed, staying);
+  }
+  if (leaving.empty()) return;
+  RequireLineage();
+  Batch moved = staying.empty() ? values : TakeRows(values, leaving);
+  if (!job_.lineage_fields.empty()) {
+    const Batch lineage =
+        ReadLineage(source_.parquet(), file_, row_group, job_.lineage_fields, leaving_rows);
+    moved = SideBySide(moved, TakeRows(lineage, leaving_rows));
+  }
+  job_.moved_rows.Write(moved);
+  edits.deleted = Union(edits.deleted, leaving_rows);
+}
+
+void FileEditor::RequireLineage() const {
+  if (!write_.rules.preserves_row_ids || !job_.lineage_fields.empty()) return;
+  throw Error(
+      errc::kUnsupportedTableFeature,
+      Format("{} tracks row ids in a way that rewriting its files would lose", write_.table_name))
+      .Hint(
+          "Sandur can insert into this table and delete whole files or partitions. Use Spark to "
+          "change single rows.");
 }
 
 void FileEditor::BeginCopy() {
   if (splicer_) return;
-  if (write_.rules.preserves_row_ids && lineage_fields_.empty()) {
-    throw Error(
-        errc::kUnsupportedTableFeature,
-        Format("{} tracks row ids in a way that rewriting its files would lose", write_.table_name))
-        .Hint(
-            "Sandur can insert into this table and delete whole files or partitions. Use Spark to "
-            "change single rows.");
-  }
+  RequireLineage();
   datafile::FileLayout layout = LayoutOf(write_);
-  layout.fields.insert(layout.fields.end(), lineage_fields_.begin(), lineage_fields_.end());
-  const std::map<FieldId, const Field*> as_read = FieldsById(read_->schema().fields);
+  layout.fields.insert(layout.fields.end(), job_.lineage_fields.begin(), job_.lineage_fields.end());
+  const std::map<FieldId, const Field*> as_read = FieldsById(job_.read->schema().fields);
   std::vector<Field> source_fields = layout.fields;
   EditFields(source_fields, [&](Field& field) {
     const auto found = as_read.find(field.id);
@@ -93,75 +179,67 @@ void FileEditor::BeginCopy() {
 void FileEditor::Splice(size_t row_group, datafile::RowEdits edits) {
   BeginCopy();
   PassOverGroupsBefore(row_group);
-  std::vector<int64_t> deleted;
-  std::ranges::set_union(edits.deleted, source_.Hidden(row_group), std::back_inserter(deleted));
-  edits.deleted = std::move(deleted);
+  edits.deleted = Union(edits.deleted, source_.Hidden(row_group));
+  if (edits.updated.empty()) edits.columns.clear();
   dropped_rows_ += std::ssize(edits.deleted);
   next_row_group_ = row_group + 1;
-  if (!lineage_fields_.empty()) {
+  if (!job_.lineage_fields.empty()) {
     const Batch lineage =
-        ReadLineage(source_.parquet(), file_, row_group, lineage_fields_, edits.updated);
-    edits = WithLineage(std::move(edits), FieldsAt(read_->schema(), plan_.changed_columns),
-                        source_.parquet(), row_group, lineage_fields_, lineage);
+        ReadLineage(source_.parquet(), file_, row_group, job_.lineage_fields, edits.updated);
+    edits = WithLineage(std::move(edits), FieldsAt(job_.read->schema(), job_.changed_columns),
+                        source_.parquet(), row_group, job_.lineage_fields, lineage);
   }
   if (!edits.empty()) splicer_->Apply(row_group, edits);
 }
 
 void FileEditor::PassOverGroupsBefore(size_t row_group) {
-  if (file_.deletes.empty() && lineage_fields_.empty()) return;
+  if (file_.deletes.empty() && job_.lineage_fields.empty()) return;
   while (next_row_group_ < row_group) Splice(next_row_group_, {});
-}
-
-void FileEditor::RecordOldRows(size_t row_group, const std::vector<int64_t>& rows,
-                               const std::string& change_type) {
-  const std::vector<Field>& fields = read_->schema().fields;
-  const std::unique_ptr<BatchReader> reader = source_.parquet().Read(row_group, fields);
-  auto next = rows.begin();
-  int64_t first = 0;
-  while (const Batch batch = next == rows.end() ? nullptr : reader->Next()) {
-    std::vector<int64_t> wanted;
-    for (; next != rows.end() && *next < first + batch->num_rows(); ++next)
-      wanted.push_back(*next - first);
-    RecordChange(TakeRows(batch, wanted), change_type);
-    first += batch->num_rows();
-  }
-}
-
-void FileEditor::RecordChange(const Batch& rows, const std::string& change_type) {
-  const auto types = Repeat(change_type, Type::Of(TypeKind::kString), rows->num_rows());
-  changes_.Write(Unwrap(rows->AddColumn(rows->num_columns(), "_change_type", types)));
 }
 
 bool FileEditor::KeepsSortOrder() const {
   return file_.sorted &&
-         std::ranges::none_of(read_->definition().sort_order, [&](const SortField& key) {
-           return std::ranges::contains(plan_.changed_columns,
-                                        ColumnHolding(read_->schema(), key.source_id));
+         std::ranges::none_of(job_.read->definition().sort_order, [&](const SortField& key) {
+           return std::ranges::contains(job_.changed_columns,
+                                        ColumnHolding(job_.read->schema(), key.source_id));
          });
 }
 
-Edited FileEditor::Finish() {
-  if (!splicer_) return {};
+void FileEditor::FinishCopy() {
   PassOverGroupsBefore(source_.parquet().row_groups().size());
-  Edited edited{.added = moved_rows_.Finish(),
-                .removed = {file_},
-                .change_files = changes_.Finish(),
-                .matched_rows = matched_rows_};
+  edited_.removed = file_;
   int64_t written_rows = 0;
   if (std::optional<WrittenFile> copy = splicer_->Finish()) {
-    edited.added.push_back(AsDataFile(std::move(*copy), file_.spec_id, file_.partition));
-    edited.added.back().sorted = KeepsSortOrder();
+    written_rows = copy->row_count;
+    edited_.added = AsDataFile(std::move(*copy), file_.spec_id, file_.partition);
+    edited_.added->sorted = KeepsSortOrder();
   }
-  for (const DataFile& file : edited.added) written_rows += file.row_count.value_or(0);
-
   // The last guard against losing or doubling a row.
-  const int64_t expected =
-      source_.parquet().row_count() - dropped_rows_ + (plan_.moves_rows ? matched_rows_ : 0);
+  const int64_t expected = source_.parquet().row_count() - dropped_rows_;
   if (written_rows != expected) {
     throw Error(errc::kInternalError, Format("rewriting {} gave {} rows instead of {}", file_.path,
                                              written_rows, expected));
   }
-  return edited;
+}
+
+void FileEditor::FinishHiding() {
+  const std::vector<datafile::RowGroup>& groups = source_.parquet().row_groups();
+  for (size_t group = 0; group < groups.size(); ++group) {
+    for (const int64_t row : source_.Hidden(group))
+      hidden_->add(static_cast<uint64_t>(groups[group].first_row + row));
+  }
+  hidden_->runOptimize();
+  if (std::cmp_equal(hidden_->cardinality(), source_.parquet().row_count())) {
+    edited_.removed = file_;
+  } else {
+    edited_.thinned = {.file = file_, .hidden = hidden_};
+  }
+}
+
+Edited FileEditor::Finish() {
+  if (splicer_) FinishCopy();
+  if (hidden_) FinishHiding();
+  return std::move(edited_);
 }
 
 }  // namespace sandur::write

@@ -1,9 +1,10 @@
 #include "write/insert_rows.h"
 
+#include "core/text.h"
 #include "table/function_scan.h"
 #include "write/constraints.h"
 #include "write/identity_columns.h"
-#include "write/row_writer.h"
+#include "write/side_files.h"
 #include "write/sort_rows.h"
 
 namespace sandur::write {
@@ -20,9 +21,15 @@ size_t CountTasks(const Scan& scan, int threads) {
 
 }  // namespace
 
-Inserted InsertRows(const WriteContext& write, const analyzer::Query& query) {
+Inserted InsertRows(const WriteContext& write, const analyzer::Query& query,
+                    const InsertOptions& options) {
   const TableDefinition& definition = write.table->definition();
-  const Constraints constraints(write, AllColumns(definition.schema));
+  Constraints constraints(write, AllColumns(definition.schema));
+  if (!options.condition_sql.empty()) {
+    constraints.Require(Format("the REPLACE WHERE condition ({})", options.condition_sql),
+                        options.condition_sql);
+  }
+  ChangeRecorder changes(write);
   IdentityColumns identities(definition.schema);
   const bool sorted = WantsSortedRows(definition);
 
@@ -49,6 +56,7 @@ Inserted InsertRows(const WriteContext& write, const analyzer::Query& query) {
       while (const Batch batch = rows->Next()) {
         if (failed) return;  // Another task's error is about to be reported.
         writer.Write(batch);
+        if (options.records_changes) changes.Record(batch, "insert");
       }
       files[task] = writer.Finish();
     } catch (...) {
@@ -57,7 +65,7 @@ Inserted InsertRows(const WriteContext& write, const analyzer::Query& query) {
     }
   });
 
-  Inserted inserted{.definition = identities.Advance(definition)};
+  Inserted inserted{.change_files = changes.Finish(), .definition = identities.Advance(definition)};
   for (DataFile& file : files | std::views::join) {
     inserted.row_count += file.row_count.value_or(0);
     inserted.files.push_back(std::move(file));

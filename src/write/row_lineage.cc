@@ -4,6 +4,7 @@
 #include <arrow/record_batch.h>
 
 #include "datafile/arrow_bridge.h"
+#include "write/batches.h"
 
 namespace sandur::write {
 namespace {
@@ -66,22 +67,12 @@ datafile::RowEdits WithLineage(datafile::RowEdits edits, const std::vector<Field
       if (used < std::ssize(edits.updated) && edits.updated[used] == pick)
         pick = row_count + used++;
     }
-    values =
-        SideBySide(TakeRows(Unwrap(arrow::ConcatenateRecordBatches(old_then_new)), picks), values);
+    values = SideBySide(TakeRows(Concatenated(old_then_new), picks), values);
   }
   for (const Field& field : lineage_fields) edits.columns.push_back(field.id);
   edits.updated = std::move(staying);
   edits.values = std::move(values);
   return edits;
-}
-
-Batch SideBySide(const Batch& left, const Batch& right) {
-  Batch both = left;
-  for (int i = 0; i < right->num_columns(); ++i) {
-    both =
-        Unwrap(both->AddColumn(both->num_columns(), right->schema()->field(i), right->column(i)));
-  }
-  return both;
 }
 
 }  // namespace sandur::write

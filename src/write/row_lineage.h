@@ -22,7 +22,4 @@ datafile::RowEdits WithLineage(datafile::RowEdits edits, const std::vector<Field
                                const datafile::ParquetReader& source, size_t row_group,
                                const std::vector<Field>& lineage_fields, const Batch& lineage);
 
-// The columns of `left`, then those of `right`.
-Batch SideBySide(const Batch& left, const Batch& right);
-
 }  // namespace sandur::write

@@ -1,0 +1,75 @@
+#include "analyzer/merge.h"
+
+#include <algorithm>
+
+#include "command/insert.h"
+#include "command/row_change.h"
+#include "core/text.h"
+#include "table/table_source.h"
+#include "write/edit_rows.h"
+#include "write/merge_source.h"
+
+namespace sandur::command {
+namespace {
+
+// The source's columns that the statement writes under their own names.
+std::vector<Field> WrittenFields(const sql::Merge& statement, std::vector<Field> source,
+                                 const std::string& target_name) {
+  const auto writes = [&](const Field& field, const sql::MergeClause& clause) {
+    return clause.star || std::ranges::any_of(clause.assignments, [&](const auto& assignment) {
+             const std::vector<std::string>& parts = assignment.column.parts;
+             const bool qualified = parts.size() > 1 && EqualsIgnoreCase(parts[0], target_name);
+             return EqualsIgnoreCase(parts[qualified ? 1 : 0], field.name);
+           });
+  };
+  std::erase_if(source, [&](const Field& field) {
+    return std::ranges::none_of(statement.clauses,
+                                [&](const auto& clause) { return writes(field, clause); });
+  });
+  return source;
+}
+
+}  // namespace
+
+Outcome Run(Transaction& transaction, const sql::Merge& statement) {
+  const LoadedTable table = transaction.Load(statement.table);
+  if (auto earlier = transaction.EarlierWrite(*table.snapshot)) return {.summary = earlier};
+  const analyzer::Environment& environment = transaction.environment();
+  query::Engine& engine = transaction.workspace().engine();
+  const std::vector<std::string> qualifier =
+      statement.alias ? std::vector{statement.alias->text} : table.target.parts;
+  const analyzer::MergeSource source = analyzer::AnalyzeMergeSource(environment, statement);
+
+  Change change{.operation = Operation::kMerge,
+                .read = table.snapshot,
+                .parameters = {{"predicate", statement.on_sql}}};
+  const bool evolves = statement.schema_evolution || MergesSchemaUnasked(transaction, table);
+  if (evolves) {
+    change.staged = StageEvolution(
+        transaction, table, WrittenFields(statement, source.query.output, qualifier.back()), false);
+  }
+  StagedFiles staged(transaction.context(), table.snapshot->state().location);
+  const write::WriteContext write =
+      transaction.BeginWrite(table.target, change.staged ? change.staged : table.snapshot, staged);
+
+  const analyzer::MergeQueries queries = analyzer::AnalyzeMerge(
+      environment,
+      {.statement = statement,
+       .target = {.source = TableSource(write.context, write.table), .qualifier = qualifier},
+       .source = source,
+       .source_rows = write::Spool(write.context, source.query.output, *engine.Run(source.query)),
+       .policy = transaction.PolicyFor(*write.table),
+       .evolves = evolves,
+       .summarise = [&](const analyzer::Query& keys) {
+         return write::SummariseKeys(keys.output.size(), *engine.Run(keys));
+       }});
+  if (queries.edits) {
+    RequireMutableRows(write);
+    write::EditRows(write, *queries.edits, change);
+  }
+  if (queries.inserts) AddRows(write, *queries.inserts, change);
+  change.read_filter = queries.read_filter;
+  return {.summary = transaction.Commit(*table.target.table, std::move(change), staged)};
+}
+
+}  // namespace sandur::command

@@ -34,8 +34,10 @@ InterruptHandler::~InterruptHandler() {
   canceller = nullptr;
 }
 
+bool Interrupted() { return interrupted; }
+
 void ThrowIfInterrupted() {
-  if (interrupted) throw Error(errc::kCancelled, "interrupted");
+  if (interrupted) throw Error(errc::kCancelled, "interrupted; no further statement was started");
 }
 
 void ForgetInterrupt() { interrupted = false; }

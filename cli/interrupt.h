@@ -16,7 +16,9 @@ class InterruptHandler {
   std::function<void()> cancel_;
 };
 
-// Throws kCancelled if Ctrl-C was pressed since the last ForgetInterrupt.
+// Whether Ctrl-C was pressed since the last ForgetInterrupt.
+bool Interrupted();
+// Throws kCancelled if so.
 void ThrowIfInterrupted();
 void ForgetInterrupt();
 

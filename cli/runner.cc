@@ -47,6 +47,9 @@ bool Runner::Run(const std::vector<ScriptStatement>& statements) {
 void Runner::RunOne(const std::string& statement) {
   const auto start = std::chrono::steady_clock::now();
   Result result = session_.Sql(statement);
+  if (Interrupted() && !result.has_rows()) {
+    Tell("Notice: Ctrl-C came too late to stop the statement, which has committed.");
+  }
   std::string report;
   if (const std::optional<WriteSummary>& summary = result.summary()) report = Describe(*summary);
   if (result.has_rows()) {

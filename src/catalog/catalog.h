@@ -40,6 +40,8 @@ class Catalog {
   virtual void CreateNamespace(const std::string& name, const Properties& properties) = 0;
   // Throws kSchemaNotFound or kSchemaNotEmpty.
   virtual void DropNamespace(const std::string& name) = 0;
+  // With every table and namespace in it, all at once. Touches no file.
+  virtual void DropNamespaceAndContents(const std::string& name) = 0;
 
   // Sorted. Throws kSchemaNotFound.
   virtual std::vector<std::string> ListTables(const std::string& name_space) const = 0;

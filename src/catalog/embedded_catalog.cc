@@ -69,25 +69,11 @@ class EmbeddedCatalog final : public Catalog {
           .Hint("Choose another name, or add IF NOT EXISTS.");
     }
     transaction.AddNamespace(WithKnownParent(transaction, name), stored);
-    transaction.Commit();
+    transaction.Commit([&] { return transaction.FindNamespace(name).has_value(); });
   }
 
-  void DropNamespace(const std::string& name) override {
-    Transaction transaction(database_, Mode::kWrite);
-    const std::string found = transaction.RequireNamespace(name);
-    if (found == kDefaultNamespace) {
-      throw Error(errc::kUnsupportedFeature, "the default namespace cannot be dropped");
-    }
-    const auto is_child = [&](const std::string& other) { return other.starts_with(found + "."); };
-    if (!transaction.Tables(found).empty() ||
-        std::ranges::any_of(transaction.Namespaces(), is_child)) {
-      throw Error(errc::kSchemaNotEmpty,
-                  Format("the namespace {} is not empty", QuotePath(Split(found, '.'))))
-          .Hint("Drop what it holds first, or add CASCADE.");
-    }
-    transaction.RemoveNamespace(found);
-    transaction.Commit();
-  }
+  void DropNamespace(const std::string& name) override { Drop(name, /*cascade=*/false); }
+  void DropNamespaceAndContents(const std::string& name) override { Drop(name, /*cascade=*/true); }
 
   std::vector<std::string> ListTables(const std::string& name_space) const override {
     Transaction transaction(database_, Mode::kRead);
@@ -105,6 +91,8 @@ class EmbeddedCatalog final : public Catalog {
     CatalogEntry entry{.name = row->name, .external = transaction.IsExternal(*row)};
     if (row->kind == Kind::kIcebergPointer) {
       entry.table = IcebergTable(database_, row->name, std::nullopt);
+    } else if (row->format == "delta") {
+      entry.table = DeltaTable(database_, *row);
     } else if (IsTableFormat(row->format)) {
       entry.table = OpenTableByPath(database_.context, row->format, row->location);
     } else {
@@ -149,7 +137,7 @@ class EmbeddedCatalog final : public Catalog {
   void DropTable(const TableName& name) override {
     Transaction transaction(database_, Mode::kWrite);
     transaction.Remove(RequireTable(transaction, name));
-    transaction.Commit();
+    transaction.Commit([&] { return !transaction.Find(name); });
   }
 
   void RenameTable(const TableName& from, const TableName& to) override {
@@ -162,7 +150,7 @@ class EmbeddedCatalog final : public Catalog {
                            EqualsIgnoreCase(target.table, row.name.table);
     if (!case_only || transaction.FindExact(target)) transaction.RequireFree(target);
     transaction.Rename(row, target);
-    transaction.Commit();
+    transaction.Commit([&] { return !transaction.FindExact(row.name); });
   }
 
  private:
@@ -207,7 +195,33 @@ class EmbeddedCatalog final : public Catalog {
     CheckName(row.name.table);
     Transaction transaction(database_, Mode::kWrite);
     transaction.Add(row, /*external=*/true);
-    transaction.Commit();
+    transaction.Commit([&] { return transaction.Holds(row); });
+  }
+
+  void Drop(const std::string& name, bool cascade) {
+    Transaction transaction(database_, Mode::kWrite);
+    const std::string found = transaction.RequireNamespace(name);
+    if (found == kDefaultNamespace) {
+      throw Error(errc::kUnsupportedFeature, "the default namespace cannot be dropped");
+    }
+    for (const std::string& name_space : transaction.Namespaces()) {
+      if (name_space != found && !name_space.starts_with(found + ".")) continue;
+      const std::vector<TableRow> tables = transaction.Tables(name_space);
+      if (!cascade && (name_space != found || !tables.empty())) {
+        throw Error(errc::kSchemaNotEmpty,
+                    Format("the namespace {} is not empty", QuotePath(Split(found, '.'))))
+            .Hint("Drop what it holds first, or add CASCADE.");
+      }
+      for (const TableRow& table : tables) {
+        if (table.kind == Kind::kIcebergView) {
+          throw Error(errc::kSchemaNotEmpty, Format("{} is a view", Describe(table.name)))
+              .Hint("Drop it with the program that created it.");
+        }
+        transaction.Remove(table);
+      }
+      transaction.RemoveNamespace(name_space);
+    }
+    transaction.Commit([&] { return !transaction.FindNamespace(found); });
   }
 
   std::string warehouse_;

@@ -1,14 +1,22 @@
 #include "catalog/named_tables.h"
 
 #include "core/text.h"
+#include "core/uuid.h"
 #include "delta/delta_table.h"
 #include "iceberg/iceberg_table.h"
+#include "io/location.h"
 
 namespace sandur::catalog {
 namespace {
 
 using Mode = Transaction::Mode;
 using Outcome = CommitAttempt::Outcome;
+
+Error Gone(const TableName& name) {
+  return Error(errc::kTableOrViewNotFound,
+               Format("{} was dropped or renamed while the statement ran", Describe(name)))
+      .Hint("Nothing was written.");
+}
 
 class PointerOperations final : public iceberg::TableOperations {
  public:
@@ -23,7 +31,7 @@ class PointerOperations final : public iceberg::TableOperations {
 
   std::string NewTableLocation() const override {
     if (location_) return location_->folder;
-    throw Error(errc::kTableOrViewNotFound, Format("{} was dropped or renamed", Describe(name_)));
+    throw Gone(name_);
   }
 
   Outcome Commit(const iceberg::CommitRequest& request) override {
@@ -36,28 +44,41 @@ class PointerOperations final : public iceberg::TableOperations {
         return Outcome::kLostRace;
       }
       try {
-        transaction.Commit();
+        transaction.Commit([&] { return WasCurrent(transaction, file); });
       } catch (const Error& error) {
-        if (error.code() == errc::kCommitStateUnknown) return Outcome::kUnknown;
-        throw;
+        if (error.code() != errc::kCommitStateUnknown) throw;
+        database_.context.notice(error.message());
+        return Outcome::kUnknown;
       }
       return Outcome::kCommitted;
     });
   }
 
  private:
+  // Others may have committed on top of it already.
+  bool WasCurrent(Transaction& transaction, const std::string& file) const {
+    const std::optional<TableRow> row = transaction.FindExact(name_);
+    if (!row || row->kind != TableRow::Kind::kIcebergPointer) return false;
+    if (row->location == file) return true;
+    const auto current = iceberg::ReadMetadata(*database_.context.storage, row->location);
+    return std::ranges::any_of(iceberg::Member(current->document, "metadata-log"),
+                               [&](const iceberg::Json& entry) {
+                                 return iceberg::TextAt(entry, "metadata-file") == file;
+                               });
+  }
+
   Database database_;
   TableName name_;
   std::optional<NewLocation> location_;
 };
 
-class EnteringTable final : public Table {
+class NamedDeltaTable final : public Table {
  public:
-  EnteringTable(Database database, TableName name, NewLocation location)
+  NamedDeltaTable(Database database, TableRow row, std::optional<NewLocation> location)
       : database_(std::move(database)),
-        name_(std::move(name)),
+        row_(std::move(row)),
         location_(std::move(location)),
-        table_(delta::OpenTable(database_.context, location_.folder)) {}
+        table_(delta::OpenTable(database_.context, row_.location)) {}
 
   SnapshotPtr LoadLatest() const override { return table_->LoadLatest(); }
   SnapshotPtr Load(const AsOf& as_of) const override { return table_->Load(as_of); }
@@ -75,26 +96,38 @@ class EnteringTable final : public Table {
   }
 
   CommitAttempt TryCommit(const SnapshotPtr& base, const Change& change) override {
-    if (base) return table_->TryCommit(base, change);
+    if (!base) return Create(change);
+    // While this file exists the folder is not given to a new table, in whose log our commit would
+    // otherwise land if a DROP and a CREATE came after the checks below.
+    const std::unique_ptr<OutputFile> claim = database_.context.storage->Create(
+        JoinPath(row_.location, Format("_delta_log/.{}.tmp", RandomUuid())));
+    if (!Transaction(database_, Mode::kRead).Holds(row_)) throw Gone(row_.name);
+    const SnapshotPtr latest = table_->LoadLatest();
+    if (!latest || latest->state().id != base->state().id) throw Gone(row_.name);
+    return table_->TryCommit(base, change);
+  }
+
+ private:
+  CommitAttempt Create(const Change& change) {
+    if (!location_) throw Gone(row_.name);
     // The lock is held across the log's first commit, so a creator that loses leaves no table.
     Transaction transaction(database_, Mode::kWrite);
-    transaction.Add({TableRow::Kind::kPath, name_, "delta", location_.folder}, location_.external);
-    const CommitAttempt attempt = table_->TryCommit(base, change);
+    transaction.Add(row_, location_->external);
+    const CommitAttempt attempt = table_->TryCommit(nullptr, change);
     if (attempt.outcome == Outcome::kLostRace) return attempt;
     try {
-      transaction.Commit();
+      transaction.Commit([&] { return transaction.Holds(row_); });
     } catch (const Error& error) {
-      database_.context.notice(Format("the table is in {}, but may not have its name: {}",
-                                      location_.folder, error.message()));
+      database_.context.notice(Format("The table is in {}, but may not have its name: {}",
+                                      row_.location, error.message()));
       return {Outcome::kUnknown};
     }
     return attempt;
   }
 
- private:
   Database database_;
-  TableName name_;
-  NewLocation location_;
+  TableRow row_;
+  std::optional<NewLocation> location_;
   std::shared_ptr<Table> table_;
 };
 
@@ -106,9 +139,14 @@ std::shared_ptr<Table> IcebergTable(const Database& database, const TableName& n
       database.context, std::make_shared<PointerOperations>(database, name, std::move(location)));
 }
 
+std::shared_ptr<Table> DeltaTable(const Database& database, const TableRow& row) {
+  return std::make_shared<NamedDeltaTable>(database, row, std::nullopt);
+}
+
 std::shared_ptr<Table> NewDeltaTable(const Database& database, const TableName& name,
                                      const NewLocation& location) {
-  return std::make_shared<EnteringTable>(database, name, location);
+  return std::make_shared<NamedDeltaTable>(
+      database, TableRow{TableRow::Kind::kPath, name, "delta", location.folder}, location);
 }
 
 }  // namespace sandur::catalog

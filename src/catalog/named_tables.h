@@ -18,6 +18,9 @@ struct NewLocation {
 std::shared_ptr<Table> IcebergTable(const Database& database, const TableName& name,
                                     std::optional<NewLocation> location);
 
+// The Delta table of `row`. It takes no commit once it has been dropped or renamed.
+std::shared_ptr<Table> DeltaTable(const Database& database, const TableRow& row);
+
 // A Delta table whose creating commit also enters it under `name`.
 std::shared_ptr<Table> NewDeltaTable(const Database& database, const TableName& name,
                                      const NewLocation& location);

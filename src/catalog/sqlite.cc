@@ -8,7 +8,18 @@
 namespace sandur::catalog {
 namespace {
 
-constexpr int kBusyTimeoutMs = 60'000;
+// Polls often, so that a lock which others take in quick turns is found free. Gives up after about
+// a minute.
+int WaitForLock(void* cancellation, int waits) noexcept {
+  constexpr int kMostWaits = 30'000;
+  constexpr int kWaitMs = 2;
+  if (waits == kMostWaits ||
+      (cancellation != nullptr && static_cast<Cancellation*>(cancellation)->requested())) {
+    return 0;
+  }
+  sqlite3_sleep(kWaitMs);
+  return 1;
+}
 
 std::string TextOf(const unsigned char* text) {
   return text != nullptr ? reinterpret_cast<const char*>(text) : "";
@@ -25,14 +36,14 @@ void Fold(sqlite3_context* call, int /*count*/, sqlite3_value** arguments) noexc
 
 }  // namespace
 
-Sqlite::Sqlite(std::string path, bool read_only)
-    : path_(std::move(path)), db_(nullptr, sqlite3_close) {
+Sqlite::Sqlite(std::string path, bool read_only, Cancellation* cancellation)
+    : path_(std::move(path)), cancellation_(cancellation), db_(nullptr, sqlite3_close) {
   sqlite3* db = nullptr;
   const int status = sqlite3_open_v2(
       path_.c_str(), &db, read_only ? SQLITE_OPEN_READONLY : SQLITE_OPEN_READWRITE, nullptr);
   db_.reset(db);
   Check(status);
-  Check(sqlite3_busy_timeout(db, kBusyTimeoutMs));
+  Check(sqlite3_busy_handler(db, WaitForLock, cancellation));
   Check(sqlite3_create_function(db, "fold", 1, SQLITE_UTF8 | SQLITE_DETERMINISTIC, nullptr, Fold,
                                 nullptr, nullptr));
 }
@@ -67,7 +78,9 @@ int Sqlite::Execute(const std::string& sql, const Parameters& parameters) {
 
 void Sqlite::Commit() {
   const int status = sqlite3_exec(db_.get(), "COMMIT", nullptr, nullptr, nullptr);
-  if (status == SQLITE_OK || status == SQLITE_BUSY) {
+  // Each of these failures comes before the commit point, whatever the journal mode.
+  if (status == SQLITE_OK || status == SQLITE_BUSY || status == SQLITE_FULL ||
+      sqlite3_extended_errcode(db_.get()) == SQLITE_IOERR_WRITE) {
     Check(status);
     return;
   }
@@ -78,8 +91,10 @@ void Sqlite::Commit() {
 
 void Sqlite::Check(int status) const {
   if (status == SQLITE_OK) return;
+  if (status == SQLITE_BUSY && cancellation_ != nullptr) cancellation_->Check();
   const Error error(errc::kCatalogError,
                     Format("cannot use the catalog {}: {}", path_, sqlite3_errmsg(db_.get())));
+  if (status == SQLITE_FULL) throw error.Hint("Free some disk space and try again.");
   throw error.Hint(status == SQLITE_BUSY ? "Another program holds a transaction open on it." : "");
 }
 

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/workers.h"
+
 struct sqlite3;
 
 namespace sandur::catalog {
@@ -18,8 +20,8 @@ class Sqlite {
   using Parameters = std::vector<std::optional<std::string>>;
 
   // The file must exist, unless it is ":memory:". Statements may call `fold(text)`, which is
-  // FoldCase.
-  Sqlite(std::string path, bool read_only);
+  // FoldCase. `cancellation`, which must outlive the connection, ends a wait for a lock.
+  Sqlite(std::string path, bool read_only, Cancellation* cancellation = nullptr);
 
   std::vector<Row> Query(const std::string& sql, const Parameters& parameters = {});
   // Returns the number of rows that it changed.
@@ -31,6 +33,7 @@ class Sqlite {
   void Check(int status) const;
 
   std::string path_;
+  Cancellation* cancellation_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> db_;
 };
 

@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "io/location.h"
 #include "sandur/error.h"
+#include "table/publication.h"
 
 namespace sandur::catalog {
 namespace {
@@ -43,14 +44,15 @@ Sqlite Connect(const Database& database, Transaction::Mode mode) {
   const bool exists = context.storage->Stat(database.file).has_value();
   // Writable if allowed, so that a reader can roll back what a crashed writer left.
   if (mode == Transaction::Mode::kRead) {
-    return {exists ? database.file : ":memory:", exists && context.read_only};
+    return {exists ? database.file : ":memory:", exists && context.read_only,
+            context.cancellation.get()};
   }
   if (context.read_only) {
     throw Error(errc::kReadOnly, "cannot change the catalog in a read-only session");
   }
   // An empty file is an empty database. It does not matter who makes it.
   if (!exists) context.storage->Publish(database.file, "");
-  return {database.file, /*read_only=*/false};
+  return {database.file, /*read_only=*/false, context.cancellation.get()};
 }
 
 const char* TableOf(const TableRow& row) {
@@ -79,10 +81,34 @@ std::string Describe(const TableName& name) {
 
 Transaction::Transaction(const Database& database, Mode mode)
     : database_(database), sqlite_(Connect(database, mode)) {
-  sqlite_.Execute(mode == Mode::kWrite ? "PRAGMA synchronous = FULL"
+  Begin(mode);
+}
+
+void Transaction::Begin(Mode mode) {
+  // The commit point is the removal of the journal, which only EXTRA makes durable.
+  sqlite_.Execute(mode == Mode::kWrite ? "PRAGMA synchronous = EXTRA"
                                        : "PRAGMA temp_store = MEMORY");
   sqlite_.Execute(mode == Mode::kWrite ? "BEGIN IMMEDIATE" : "BEGIN");
   PrepareLayout(mode);
+}
+
+void Transaction::Commit(const std::function<bool()>& took_effect) {
+  try {
+    sqlite_.Commit();
+  } catch (const Error& doubt) {
+    if (doubt.code() != errc::kCommitStateUnknown) throw;
+    try {
+      sqlite_ = Connect(database_, Mode::kRead);
+      Begin(Mode::kRead);
+      if (took_effect()) {
+        database_.context.notice(UnconfirmedCommit(doubt.message()));
+        return;
+      }
+    } catch (const std::exception& error) {
+      database_.context.notice(Format("The commit could not be checked: {}", error.what()));
+    }
+    throw;
+  }
 }
 
 void Transaction::PrepareLayout(Mode mode) {
@@ -237,6 +263,11 @@ std::optional<TableRow> Transaction::FindAt(const std::string& folder) {
     }
   }
   return std::nullopt;
+}
+
+bool Transaction::Holds(const TableRow& row) {
+  const std::optional<TableRow> found = Find(row.name);
+  return found && found->kind == row.kind && found->location == row.location;
 }
 
 bool Transaction::IsExternal(const TableRow& row) {

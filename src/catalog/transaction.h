@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -53,7 +54,9 @@ class Transaction {
   };
 
   Transaction(const Database& database, Mode mode);
-  void Commit() { sqlite_.Commit(); }
+  // If SQLite cannot say whether it committed, this becomes a reading transaction and asks
+  // `took_effect`. Throws kCommitStateUnknown unless that says yes.
+  void Commit(const std::function<bool()>& took_effect);
 
   // Sorted, with the default namespace and those that tables and nested namespaces imply.
   std::vector<std::string> Namespaces();
@@ -72,6 +75,8 @@ class Transaction {
   TableName RequireFree(const TableName& name);
   // A table, not loose files, in this folder.
   std::optional<TableRow> FindAt(const std::string& folder);
+  // Whether its name stands for its location.
+  bool Holds(const TableRow& row);
   bool IsExternal(const TableRow& row);
 
   // Throws unless the name is free, and the folder too if it is a table's.
@@ -82,6 +87,7 @@ class Transaction {
   bool SwapPointer(const TableName& name, const std::string& expected, const std::string& next);
 
  private:
+  void Begin(Mode mode);
   void PrepareLayout(Mode mode);
   // `condition` is on table_namespace, table_name and location; its parameters are ?2 and on.
   std::vector<TableRow> Select(const std::string& condition, Sqlite::Parameters parameters);

@@ -14,6 +14,7 @@
 #include "delta/time_travel.h"
 #include "delta/transactions.h"
 #include "table/commit.h"
+#include "table/publication.h"
 
 namespace sandur::delta {
 namespace {
@@ -97,9 +98,9 @@ class DeltaTable final : public Table {
   CommitAttempt TryCommit(const SnapshotPtr& base, const Change& change) override {
     const DeltaSnapshot* parent = base ? &DeltaSnapshot::From(*base) : nullptr;
     const PreparedCommit commit = PrepareCommit(context_, parent, change);
-    const Publication publication = Publish(commit);
-    if (publication == Publication::kTaken) return {CommitAttempt::Outcome::kLostRace};
-    if (publication == Publication::kUnknown) return {CommitAttempt::Outcome::kUnknown};
+    if (const auto outcome = Publish(commit); outcome != CommitAttempt::Outcome::kCommitted) {
+      return {outcome};
+    }
     WriteOrWarn("checksum", commit.version, [&] { WriteChecksum(parent, commit); });
     WriteOrWarn("checkpoint", commit.version, [&] { CheckpointIfDue(commit); });
     return {CommitAttempt::Outcome::kCommitted, commit.version};
@@ -136,15 +137,15 @@ class DeltaTable final : public Table {
     return std::make_shared<const DeltaSnapshot>(log, version, nullptr);
   }
 
-  Publication Publish(const PreparedCommit& commit) const {
+  CommitAttempt::Outcome Publish(const PreparedCommit& commit) const {
     StagedFiles vectors(context_, location_);
     for (const VectorFile& file : commit.vector_files) {
       context_.storage->WriteAll(vectors.Add(file.path), file.bytes);
     }
-    const Publication publication =
-        context_.storage->Publish(LogPath(location_, commit.version, "json"), commit.text);
-    if (publication != Publication::kTaken) vectors.Keep();
-    return publication;
+    const CommitAttempt::Outcome outcome =
+        PublishCommit(context_, LogPath(location_, commit.version, "json"), commit.text);
+    if (outcome != CommitAttempt::Outcome::kLostRace) vectors.Keep();
+    return outcome;
   }
 
   void WriteOrWarn(std::string_view what, int64_t version,

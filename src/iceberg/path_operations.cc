@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "iceberg/properties.h"
 #include "io/location.h"
+#include "table/publication.h"
 
 namespace sandur::iceberg {
 namespace {
@@ -114,9 +115,8 @@ class PathTable final : public TableOperations {
     }
     const std::string folder = JoinPath(location_, "metadata");
     const std::string file = JoinPath(folder, Format("v{}{}", version, MetadataSuffix(next)));
-    const Publication publication = context_.storage->Publish(file, SerializeMetadata(next, file));
-    if (publication == Publication::kTaken) return Outcome::kLostRace;
-    if (publication == Publication::kUnknown) return Outcome::kUnknown;
+    const Outcome outcome = PublishCommit(context_, file, SerializeMetadata(next, file));
+    if (outcome != Outcome::kCommitted) return outcome;
     try {
       context_.storage->Replace(JoinPath(folder, kVersionHint), std::to_string(version));
     } catch (const std::exception& error) {

@@ -164,7 +164,8 @@ Error SystemError(std::string_view verb, const std::string& path) {
               Format("cannot {} {}: {}", verb, path, std::generic_category().message(number)));
   if (missing)
     return error.Hint(
-        "Check the path. A table's file that was deleted or vacuumed must be restored.");
+        "Check the path. If a table was vacuumed or dropped meanwhile, run the statement again; a "
+        "file that its current version needs must be restored.");
   if (number == ENOSPC || number == EDQUOT)
     return error.Hint("Free some disk space and try again.");
   if (number == EACCES || number == EPERM || number == EROFS)

@@ -60,7 +60,7 @@ SnapshotPtr LoadValidBase(const Table& table, const Change& change) {
   }
   if (!base || base->state().id != change.read->state().id) {
     throw Error(errc::kTableOrViewNotFound,
-                Format("the table at {} was dropped while the statement ran",
+                Format("the table at {} was dropped or renamed while the statement ran",
                        change.read->state().location))
         .Hint("Nothing was written.");
   }

@@ -5,6 +5,7 @@
 #include "command/definitions.h"
 #include "command/table_text.h"
 #include "contract/draft.h"
+#include "contract/line_finder.h"
 #include "core/text.h"
 #include "io/location.h"
 #include "table/files/listing.h"

@@ -33,11 +33,11 @@ class ContractReader {
 
   void Read(const ScriptStatement& source) {
     const sql::Statement statement = sql::ParseDeclaration(source.text);
-    const bool first = contract_.source.text.empty();
+    const bool first = contract_.statements.empty();
+    contract_.statements.push_back(source);
     const auto* create = std::get_if<sql::CreateTable>(&statement);
     const auto* alter = std::get_if<sql::AlterTable>(&statement);
     if (first && create != nullptr && !create->columns.empty()) {
-      contract_.source = source;
       ReadCreate(*create);
     } else if (!first && alter != nullptr) {
       ReadAlter(*alter);
@@ -48,7 +48,7 @@ class ContractReader {
   }
 
   void Finish() {
-    if (contract_.source.text.empty()) throw NotAContract("it holds no statement");
+    if (contract_.statements.empty()) throw NotAContract("it holds no statement");
     WalkFields(definition_.schema.fields, [&](const FieldChain& chain) {
       if (auto names = former_names_.extract(chain.back()->id))
         contract_.former_names[PathOf(chain)] = std::move(names.mapped());
@@ -159,7 +159,7 @@ class ContractReader {
 
 }  // namespace
 
-Error Contract::Blame(const Error& error) const { return InFile(error, path, source); }
+Error Contract::Blame(const Error& error) const { return InFile(error, path, statements.front()); }
 
 Contract ParseContract(const command::Transaction& transaction, const ContractFile& file,
                        const sql::VariableLookup& variables) {
@@ -180,35 +180,6 @@ Contract ParseContract(const command::Transaction& transaction, const ContractFi
     throw InFile(error, file.path, current);
   }
   return contract;
-}
-
-LineFinder::LineFinder(const Contract& contract) {
-  const std::string& text = contract.source.text;
-  const std::vector<sql::Token> tokens = sql::Tokenize(text);
-  const auto breaks = [&](size_t begin, size_t end) {
-    return static_cast<size_t>(std::ranges::count(text.substr(begin, end - begin), '\n'));
-  };
-  size_t line = first_line_ = contract.source.line + breaks(0, tokens[0].begin);
-  for (size_t i = 1; i + 1 < tokens.size(); ++i) {
-    line += breaks(tokens[i - 1].begin, tokens[i].begin);
-    const std::string previous = ToUpper(tokens[i - 1].text);
-    const bool starts_item =
-        previous == "(" || previous == "," || previous == "<" || previous == "CONSTRAINT";
-    const bool is_name =
-        tokens[i].kind != sql::TokenKind::kNumber && tokens[i].kind != sql::TokenKind::kSymbol;
-    if (starts_item && is_name) lines_[FoldCase(sql::Unquote(tokens[i]))].insert(line);
-  }
-}
-
-size_t LineFinder::LineOf(const std::vector<std::string>& path) const {
-  size_t line = first_line_;
-  for (const std::string& name : path) {
-    const auto lines = lines_.find(FoldCase(name));
-    if (lines == lines_.end()) continue;
-    if (const auto next = lines->second.lower_bound(line); next != lines->second.end())
-      line = *next;
-  }
-  return line;
 }
 
 }  // namespace sandur::contract

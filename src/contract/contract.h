@@ -15,9 +15,9 @@ namespace sandur::contract {
 // What one file says of its table.
 struct Contract {
   std::string path;
-  // The CREATE TABLE, and the file's own text for it.
+  // As written, the CREATE TABLE first.
+  std::vector<ScriptStatement> statements{};
   sql::CreateTable create{};
-  ScriptStatement source{};
   command::Target target{};
   // After the file's ALTERs, and before a format has seen it.
   TableDefinition definition{};
@@ -36,19 +36,5 @@ struct Contract {
 // Throws, naming the file and the line, unless it is a contract.
 Contract ParseContract(const command::Transaction& transaction, const ContractFile& file,
                        const sql::VariableLookup& variables);
-
-// Finds where a contract declares things.
-class LineFinder {
- public:
-  explicit LineFinder(const Contract& contract);
-
-  // The line of a column, constraint or property; failing that, of what would hold it.
-  size_t LineOf(const std::vector<std::string>& path) const;
-
- private:
-  size_t first_line_;
-  // Where each name, in folded case, starts an item of a list.
-  std::map<std::string, std::set<size_t>> lines_;
-};
 
 }  // namespace sandur::contract

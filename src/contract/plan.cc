@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "command/create_table.h"
+#include "command/definitions.h"
 #include "command/show_create_table.h"
 #include "contract/draft.h"
+#include "contract/line_finder.h"
 #include "contract/migration.h"
 #include "contract/rehearsal.h"
 #include "core/text.h"
@@ -49,6 +51,7 @@ ContractChange Creation(const Transaction& transaction, const Contract& contract
   const TableState wanted =
       AsDeclared(*DraftTable(transaction, contract), contract.definition.properties, contract);
   CheckNewConditions(transaction, wanted.definition, {});
+  command::CheckGeneratedColumns(transaction, wanted.definition.schema);
   command::Target target = contract.target;
   target.external = !wanted.location.empty();
   ContractChange change = WholeTable(rule::kCreateTable, "the table is new", contract);

@@ -6,6 +6,7 @@
 
 #include "command/alter_table.h"
 #include "contract/draft.h"
+#include "contract/line_finder.h"
 #include "core/text.h"
 
 namespace sandur::contract {

@@ -74,8 +74,8 @@ class Rows {
   void CheckWidth() const {
     const CsvLayout& layout = file_.layout;
     if (record_.size() != layout.width) {
-      throw Fault(Format("{} values, where line {} has {}", record_.size(), layout.first_line,
-                         layout.width))
+      throw Fault(Format("{} value{}, where line {} has {}", record_.size(),
+                         record_.size() == 1 ? "" : "s", layout.first_line, layout.width))
           .Hint("Quote values that hold the separator, and remove notes and totals. " +
                 OptionHint("If the separator was mistaken", "sep", ";"));
     }

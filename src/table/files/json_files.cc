@@ -115,13 +115,22 @@ class JsonReader final : public BatchReader {
       rows.push_back(std::move(*row));
     }
     if (rows.empty()) return nullptr;
-    for (size_t row = 0; on_bad_value_ && row < rows.size(); ++row) ClearBadMembers(rows[row], row);
+    try {
+      return BatchOf(rows);
+    } catch (const Error&) {
+      if (!on_bad_value_) throw;
+    }
+    for (size_t row = 0; row < rows.size(); ++row) ClearBadMembers(rows[row], row);
+    return BatchOf(rows);
+  }
+
+ private:
+  Batch BatchOf(const std::vector<JsonValue>& rows) const {
     JsonColumn objects(rows.size());
     std::ranges::transform(rows, objects.begin(), OrNull);
     return arrow::RecordBatch::Make(ToArrow(fields_), std::ssize(rows), Members(objects, fields_));
   }
 
- private:
   Error Mismatch(const JsonValue& value, const Field& field) const {
     return Malformed(records_.path(), value.line,
                      Format("{} is not a valid {} for {}", Excerpt(value.ToJson()),

@@ -105,6 +105,14 @@ std::vector<DataFile> AppendedFiles(const ManifestReader& reader, const Snapshot
   return files;
 }
 
+// REPLACE TABLE makes a snapshot that has no parent, though the table had rows.
+bool FollowsAnother(const TableMetadata& metadata, const SnapshotRecord& snapshot) {
+  const Json::array_t& log = ListAt(metadata.document, "snapshot-log");
+  const auto entry = std::ranges::find(
+      log, snapshot.id, [](const Json& made) { return LongAt(made, "snapshot-id"); });
+  return entry != log.begin() && entry != log.end();
+}
+
 CommitChanges ChangesOf(const Context& context, const MetadataPtr& metadata,
                         const SnapshotRecord& record) {
   const int32_t schema_id = record.schema_id.value_or(metadata->schema_id);
@@ -126,6 +134,9 @@ CommitChanges ChangesOf(const Context& context, const MetadataPtr& metadata,
       return changes;
     }
     before = reader.List(*parent);
+  } else if (FollowsAnother(*metadata, record)) {
+    throw Error(errc::kChangesNotRecorded, Format("snapshot {} replaced the table", record.id))
+        .Hint("Read it with VERSION AS OF, and ask for the changes from the next snapshot.");
   }
   Manifests after = reader.List(record);
   DropSharedManifests(before, after);

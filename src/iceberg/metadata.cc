@@ -67,9 +67,21 @@ std::string Normalized(std::string_view location) {
   return SchemeOf(location) == "file" ? LocalPath(location) : std::string(location);
 }
 
+// Writers name one store in several ways: s3:// or s3a://, and HDFS with or without its server.
+std::string_view WithoutStore(std::string_view location) {
+  const std::string_view scheme = SchemeOf(location);
+  if (scheme.empty() || !location.substr(scheme.size()).starts_with("://")) return location;
+  location.remove_prefix(scheme.size() + 3);
+  if (scheme == "hdfs") location.remove_prefix(std::min(location.find('/'), location.size()));
+  return location;
+}
+
 std::optional<std::string> FindMove(const Storage& storage, const TableMetadata& metadata) {
   const std::string folder = ParentOf(metadata.file);
-  if (BaseName(folder) != "metadata" || metadata.properties.contains(kMetadataPath)) return {};
+  if (BaseName(folder) != "metadata") return {};
+  // Metadata that is kept elsewhere does not tell where the table lies.
+  if (Normalized(metadata.MetadataFolder()) != JoinPath(Normalized(metadata.location), "metadata"))
+    return {};
   std::string actual = Normalized(ParentOf(folder));
   const std::string recorded = Normalized(metadata.location);
   if (recorded == actual) return {};
@@ -207,7 +219,9 @@ std::optional<std::string> TableMetadata::TryResolve(const std::string& recorded
   if (!moved_to) return path;
   const std::string root = Normalized(location);
   if (path == root) return *moved_to;
-  if (const auto rest = RelativeTo(path, root)) return JoinPath(*moved_to, *rest);
+  if (const auto rest = RelativeTo(WithoutStore(path), WithoutStore(root))) {
+    return JoinPath(*moved_to, *rest);
+  }
   if (path.starts_with('/')) return path;
   return std::nullopt;
 }

@@ -6,7 +6,6 @@
 
 #include <algorithm>
 
-#include "core/text.h"
 #include "datafile/arrow_bridge.h"
 #include "table/changed_rows.h"
 #include "table/function_scan.h"
@@ -42,63 +41,13 @@ Schema FeedSchema(Schema schema) {
   return schema;
 }
 
-// The member of `fields` that data files store as `field`, if any.
-const Field* Counterpart(const Field& field, const std::vector<Field>& fields, bool by_id) {
-  const auto found = std::ranges::find_if(fields, [&](const Field& other) {
-    return by_id ? other.id == field.id : EqualsIgnoreCase(other.StoredName(), field.StoredName());
-  });
-  return found == fields.end() ? nullptr : &*found;
-}
-
-const Field* FindLostName(const std::vector<Field>& before, const std::vector<Field>& after) {
-  for (const Field& field : before) {
-    const Field* same = Counterpart(field, after, /*by_id=*/false);
-    const Field* lost =
-        same != nullptr ? FindLostName(field.type.children, same->type.children) : &field;
-    if (lost != nullptr) return lost;
-  }
-  return nullptr;
-}
-
-// Where files know columns only by name, one that disappears may have been renamed.
-void CheckColumnsCanBeFollowed(const std::vector<CommitChanges>& commits) {
-  bool has_files = false;
-  for (size_t i = 0; i < commits.size(); ++i) {
-    const CommitChanges& commit = commits[i];
-    const Snapshot& now = *commit.snapshot;
-    const bool by_name = now.state().conventions.write_ids == FileConventions::WriteIds::kNone;
-    has_files = has_files || !commit.removed.empty();
-    const Field* lost =
-        by_name && has_files && i > 0
-            ? FindLostName(commits[i - 1].snapshot->schema().fields, now.schema().fields)
-            : nullptr;
-    if (lost != nullptr) {
-      throw Error(errc::kChangesNotRecorded, Format("the column {} cannot be followed past version "
-                                                    "{}, where the table had no column mapping",
-                                                    QuoteName(lost->name), commit.version))
-          .Hint("Ask for the changes before that version and after it separately.");
-    }
-    has_files = has_files || !commit.added.empty() || !commit.change_files.empty();
-  }
-}
-
-// How to ask an earlier version's files for a top-level field of a later version.
-Field InTermsOf(const TableState& table, Field field) {
-  const bool by_id = table.conventions.match_by == FileConventions::MatchBy::kFieldId;
-  const Field* then = Counterpart(field, table.definition.schema.fields, by_id);
-  // A partition value comes from metadata, in the type that its column had then.
-  if (then != nullptr && !field.type.IsNested() && !then->type.IsNested()) {
-    const auto is_source = [&](const auto& spec) {
-      return std::ranges::contains(spec.second.fields, then->id, &PartitionField::source_id);
-    };
-    if (std::ranges::any_of(table.specs, is_source)) return *then;
-  }
-  // Such ids differ between versions, so they must not pick up another column's partition value.
-  if (!by_id) {
-    field.id = kNoFieldId;
-    EditFields(field.type.children, [](Field& child) { child.id = kNoFieldId; });
-  }
-  return field;
+// A partition value comes from metadata, so it is read in the type that its column had then.
+const Field& InTermsOf(const TableState& table, const Field& field) {
+  const auto is_source = [&](const auto& spec) {
+    return std::ranges::contains(spec.second.fields, field.id, &PartitionField::source_id);
+  };
+  const Field* then = table.definition.schema.Find(field.id);
+  return then != nullptr && std::ranges::any_of(table.specs, is_source) ? *then : field;
 }
 
 FileConstants ConstantsOf(const CommitChanges& commit) {
@@ -124,7 +73,7 @@ std::unique_ptr<BatchReader> ReadSplit(const Split& split, const std::vector<Fie
   std::vector<Field> stored;
   for (const Field& field : wanted) {
     if (split.constants.contains(field.id)) continue;
-    stored.push_back(field.id == kChangeTypeId ? field : InTermsOf(split.snapshot->state(), field));
+    stored.push_back(InTermsOf(split.snapshot->state(), field));
   }
   return ReaderOf(
       [rows = ReadChangedRows(split.snapshot, split.rows, std::move(stored), split.delete_files),
@@ -188,7 +137,6 @@ class FeedRows final : public RowSource {
 
 RowSourcePtr ChangeFeed(const Context& context, const Snapshot& last,
                         std::vector<CommitChanges> commits) {
-  CheckColumnsCanBeFollowed(commits);
   return std::make_shared<FeedRows>(context, last, std::move(commits));
 }
 

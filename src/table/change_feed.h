@@ -9,8 +9,7 @@
 namespace sandur {
 
 // The rows that `commits` changed, in the columns of `last` and then `_change_type`,
-// `_commit_version` and `_commit_timestamp`. Throws kChangesNotRecorded if a column of their files
-// cannot be followed to that version.
+// `_commit_version` and `_commit_timestamp`. Columns are matched by id.
 RowSourcePtr ChangeFeed(const Context& context, const Snapshot& last,
                         std::vector<CommitChanges> commits);
 

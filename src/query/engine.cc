@@ -52,7 +52,7 @@ class ResultReader : public BatchReader {
     const std::string sql = WriteSql(*query.plan, scans, context, *database_, sites_);
     if (Api().prepare(connection_.get(), sql.c_str(), prepared_.address()) !=
         duck::State::kSuccess) {
-      sites_.failures.Throw(Api().prepare_error(prepared_.get()));
+      Fail(Api().prepare_error(prepared_.get()));
     }
     Api().execute_prepared_streaming(prepared_.get(), result_.address());
     CheckResult();
@@ -70,7 +70,12 @@ class ResultReader : public BatchReader {
 
  private:
   void CheckResult() {
-    if (const char* error = Api().result_error(result_.address())) sites_.failures.Throw(error);
+    if (const char* error = Api().result_error(result_.address())) Fail(error);
+  }
+
+  [[noreturn]] void Fail(const std::string& text) {
+    cancellation_->Check();
+    sites_.failures.Throw(text);
   }
 
   int64_t BufferedBytes() const {

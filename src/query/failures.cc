@@ -9,6 +9,8 @@ namespace sandur::query {
 namespace {
 
 constexpr std::string_view kMarker = "sandur failure #";
+// When one thread fails DuckDB interrupts the others, and a stream may report only that.
+constexpr std::string_view kInterrupted = "INTERRUPT";
 
 // DuckDB's text without its category and without the generated SQL that it goes on to quote.
 std::string Detail(std::string text) {
@@ -28,8 +30,10 @@ std::string Operands(const std::string& detail) {
 
 Error Translate(const std::string& text) {
   const std::string detail = Detail(text);
-  if (text.starts_with("INTERRUPT"))
-    return {errc::kCancelled, "the statement was cancelled, and committed nothing"};
+  if (text.starts_with(kInterrupted)) {
+    return Error(errc::kQueryFailed, "the query failed in one of its threads")
+        .Hint("To see why, run it again with sandur.threads=1.");
+  }
   if (text.starts_with("Out of Memory")) {
     return Error(errc::kOutOfMemory, "the query ran out of memory")
         .Hint("Raise sandur.memory, or lower sandur.threads.");
@@ -68,6 +72,10 @@ void Failures::Throw(const std::string& text) {
     const size_t index = std::strtoull(text.c_str() + at + kMarker.size(), nullptr, 10);
     const std::scoped_lock lock(mutex_);
     if (index < kept_.size()) std::rethrow_exception(kept_[index]);
+  }
+  if (text.starts_with(kInterrupted)) {
+    const std::scoped_lock lock(mutex_);
+    if (!kept_.empty()) std::rethrow_exception(kept_.back());
   }
   throw Translate(text);
 }

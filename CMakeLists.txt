@@ -56,5 +56,7 @@ if(cli_sources)
   target_link_libraries(sandur_cli PRIVATE Sandur::sandur CLI11::CLI11 ${EDIT_LIBRARY})
 endif()
 
+add_subdirectory(examples)
+
 enable_testing()
 add_subdirectory(tests)

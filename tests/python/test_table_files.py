@@ -62,7 +62,7 @@ def test_truncated_metadata(sandur, folder):
 def test_a_truncated_manifest(sandur, folder, pattern):
     (manifest,) = folder.glob(f"metadata/{pattern}")
     cut(manifest)
-    refused(sandur, QUERY, "CORRUPT_METADATA", manifest.name)
+    refused(sandur, QUERY, "CORRUPT_FILE", manifest.name)
 
 
 @pytest.mark.parametrize("table_format", ["iceberg"])
@@ -204,7 +204,7 @@ def test_loading_from_files(sandur, tmp_path, table_format, source):
         INSERT INTO t SELECT * FROM {source}.`{path}` WHERE id = 2"""
     )
     assert sandur.records(QUERY) == ROWS
-    refused(sandur, "DELETE FROM source", "READ_ONLY", "source")
+    refused(sandur, "DELETE FROM source", "UNSUPPORTED_FEATURE", "can only be read")
     sandur.execute("DROP TABLE source PURGE")
     assert path.exists()
     refused(sandur, f"SELECT * FROM {source}.`{path}.gone`", "PATH_NOT_FOUND", ".gone")

@@ -2,6 +2,8 @@
 
 #include <type_traits>
 
+#include "core/text.h"
+
 namespace sandur::command {
 namespace {
 
@@ -27,9 +29,10 @@ void RequireWritable(const Context& context) {
 
 Outcome Execute(Workspace& workspace, const sql::Statement& statement,
                 const Parameters& parameters) {
+  TableIds ids;
   for (int run = 1;; ++run) {
     try {
-      Transaction transaction(workspace, parameters);
+      Transaction transaction(workspace, parameters, &ids);
       return std::visit(
           [&]<typename Statement>(const Statement& parsed) {
             if constexpr (kWrites<Statement>) RequireWritable(workspace.context());
@@ -37,7 +40,13 @@ Outcome Execute(Workspace& workspace, const sql::Statement& statement,
           },
           statement);
     } catch (const Error& error) {
-      if (error.code() != errc::kConcurrentModification || run == kMostRuns) throw;
+      if (error.code() != errc::kConcurrentModification) throw;
+      if (run == kMostRuns) {
+        throw error.Hint(
+            Format("Nothing was written, in {} runs of the statement. Run it again when the table "
+                   "is less busy.",
+                   kMostRuns));
+      }
     }
     BackOff(run);
   }

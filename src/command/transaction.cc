@@ -20,8 +20,9 @@ std::optional<AppTransaction> IdentityIn(const Properties& values, const std::st
 
 }  // namespace
 
-Transaction::Transaction(Workspace& workspace, Parameters parameters)
+Transaction::Transaction(Workspace& workspace, Parameters parameters, TableIds* ids)
     : workspace_(workspace),
+      ids_(ids),
       environment_{.settings = context().settings,
                    .parameters = std::move(parameters),
                    .now_micros = context().now_ms() * 1000,
@@ -70,6 +71,14 @@ SnapshotPtr Transaction::Latest(const Target& target) {
   if (!target.table) return nullptr;
   SnapshotPtr& snapshot = latest_[target.parts];
   if (!snapshot) snapshot = target.table->LoadLatest();
+  if (snapshot && ids_ != nullptr &&
+      ids_->try_emplace(target.parts, snapshot->state().id).first->second != snapshot->state().id) {
+    throw Error(
+        errc::kTableOrViewNotFound,
+        Format("{} was dropped or renamed while the statement ran, and another table has its name",
+               target.Display()))
+        .Hint("Nothing was written.");
+  }
   return snapshot;
 }
 

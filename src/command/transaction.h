@@ -16,10 +16,14 @@ struct LoadedTable {
   SnapshotPtr snapshot;
 };
 
+// The id of the table that each name stood for.
+using TableIds = std::map<std::vector<std::string>, std::string>;
+
 // One run of one statement. It sees each table at one version, however often it names it.
 class Transaction {
  public:
-  Transaction(Workspace& workspace, Parameters parameters);
+  // Runs that share `ids` refuse a name that has passed to another table.
+  Transaction(Workspace& workspace, Parameters parameters, TableIds* ids = nullptr);
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
 
@@ -56,6 +60,7 @@ class Transaction {
   std::optional<AppTransaction> Identity() const;
 
   Workspace& workspace_;
+  TableIds* ids_;
   std::optional<AppTransaction> identity_;
   analyzer::Environment environment_;
   std::map<std::vector<std::string>, SnapshotPtr> latest_;

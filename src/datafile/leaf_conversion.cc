@@ -4,11 +4,14 @@
 #include <arrow/util/bitmap_builders.h>
 #include <arrow/util/float16.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <utility>
 
 #include "core/calendar.h"
+#include "core/text.h"
+#include "core/time_zone.h"
 #include "core/uuid.h"
 #include "datafile/arrow_bridge.h"
 #include "sandur/error.h"
@@ -45,19 +48,39 @@ int64_t RebaseDays(int64_t days) {
          FloorDiv(1461 * year, 4);
 }
 
-int64_t RebaseMicros(int64_t micros, Calendar calendar) {
-  const int64_t days = FloorDiv(micros, kMicrosPerDay);
-  if (days >= kFirstModernDay) return micros;
-  if (calendar != Calendar::kJulianInUtc) {
-    throw Error(errc::kUnsupportedFeature,
-                "it has a timestamp before 1900 in Spark's legacy calendar, in a time zone not "
-                "known to be UTC")
-        .Hint(
-            "Rewrite the file with Spark 3.1 or later, with the rebase modes for writing set to "
-            "CORRECTED.");
+// Before 1900, Java's old calendar gives a zone today's standard offset, not its local mean time.
+class TimestampRebaser {
+ public:
+  explicit TimestampRebaser(const std::string& zone) : name_(zone), zone_(TimeZone::Find(zone)) {
+    if (!zone_) return;
+    const auto offset_in = [&](int month) {
+      const int64_t instant =
+          DaysFromDate({.year = 2100, .month = month, .day = 1}) * kMicrosPerDay;
+      return zone_->ToLocal(instant) - instant;
+    };
+    standard_offset_ = std::min(offset_in(1), offset_in(7));
   }
-  return Narrow<int64_t>(Int128{micros} + Int128{RebaseDays(days) - days} * kMicrosPerDay);
-}
+
+  int64_t operator()(int64_t micros) const {
+    if (micros >= kFirstModernDay * kMicrosPerDay) return micros;
+    if (!zone_) {
+      throw Error(
+          errc::kUnsupportedFeature,
+          Format("it has a timestamp in Spark's legacy calendar, in the unknown time zone {}",
+                 QuoteString(name_)))
+          .Hint("Rewrite the file with Spark, with the rebase modes for writing set to CORRECTED.");
+    }
+    if (micros < INT64_MIN / 2) OutOfRange();
+    const int64_t local = micros + standard_offset_;
+    const int64_t days = FloorDiv(local, kMicrosPerDay);
+    return zone_->ToInstant(local + (RebaseDays(days) - days) * kMicrosPerDay);
+  }
+
+ private:
+  std::string name_;
+  std::optional<TimeZone> zone_;
+  int64_t standard_offset_ = 0;
+};
 
 Conversion Relabel(Layout layout) {
   return [layout = std::move(layout)](const Data& in) {
@@ -188,15 +211,14 @@ Conversion ToTimestamp(const LeafType& stored, const LeafType& wanted, const Lay
     });
   }
   if (stored.annotation != Annotation::kTimestamp) return {};
-  const bool rebased = calendar != Calendar::kProleptic && unit == TimeUnit::kMicros;
-  const auto rebase = [rebased, calendar](int64_t value) {
-    return rebased ? RebaseMicros(value, calendar) : value;
-  };
+  std::optional<TimestampRebaser> rebaser;
+  if (calendar == Calendar::kJulian && unit == TimeUnit::kMicros) rebaser.emplace(stored.zone);
+  const auto rebase = [rebaser](int64_t value) { return rebaser ? (*rebaser)(value) : value; };
   if (stored.physical == Physical::kInt96) {
     return Mapping<Int96>(
         layout, [rebase, unit](const Int96& value) { return rebase(FromInt96(value, unit)); });
   }
-  if (stored.unit == unit && !rebased) return Relabel(layout);
+  if (stored.unit == unit && !rebaser) return Relabel(layout);
   return Mapping<int64_t>(layout, [rebase, from = stored.unit, unit](int64_t value) {
     return rebase(ChangeUnit(value, from, unit));
   });

@@ -15,7 +15,7 @@ namespace sandur::datafile {
 // value that does not fit, and kUnsupportedFeature for a legacy date that cannot be rebased.
 using Conversion = std::function<std::shared_ptr<arrow::ArrayData>(const arrow::ArrayData&)>;
 
-// Empty if such values cannot be read as that type. Every conversion keeps the values' order.
+// Empty if such values cannot be read as that type. Only rebasing can change the values' order.
 Conversion FindConversion(const LeafType& stored, const Type& type);
 
 // A lower or upper bound from a file's statistics, if it is usable as a value of `type`.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 
 #include "core/type.h"
 #include "datafile/parquet_format.h"
@@ -23,7 +24,7 @@ enum class Annotation : uint8_t {
 };
 
 // Spark before 3.0, and later on request, counts days before 1582 in the Julian calendar.
-enum class Calendar : uint8_t { kProleptic, kJulianInUtc, kJulianInOtherZone };
+enum class Calendar : uint8_t { kProleptic, kJulian };
 
 // How a leaf column's values are stored. Equal types give equal bytes the same meaning.
 struct LeafType {
@@ -39,6 +40,8 @@ struct LeafType {
   int bits = 0;
   bool is_unsigned = false;
   Calendar calendar = Calendar::kProleptic;
+  // The time zone in which Julian timestamps were written.
+  std::string zone{};
 
   // As a schema element describes it.
   static LeafType FromElement(const thrift::Struct& element);

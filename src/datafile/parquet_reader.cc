@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "core/settings.h"
 #include "datafile/chunk_stats.h"
 #include "datafile/row_group_reader.h"
 #include "datafile/source_file.h"
@@ -37,7 +38,8 @@ ParquetReader::ParquetReader(const Context& context, const std::string& location
   const auto input = context.storage->Open(location);
   NamingFile(input->path(), [&] {
     state_.reset(new State{.context = context,
-                           .file = SourceFile(input, conventions, std::move(constants))});
+                           .file = SourceFile(input, conventions, std::move(constants),
+                                              context.settings->time_zone().name())});
   });
 }
 

@@ -10,6 +10,7 @@
 #include "datafile/arrow_bridge.h"
 #include "datafile/leaf_conversion.h"
 #include "datafile/leaf_decoder.h"
+#include "datafile/shredding.h"
 #include "sandur/error.h"
 
 namespace sandur::datafile {
@@ -35,6 +36,8 @@ struct Projection {
   std::optional<size_t> column{};
   Conversion convert{};
   std::vector<Projection> children;
+  // Whether `type` holds the parts of a shredded variant, which are to be joined.
+  bool joins_variant = false;
 };
 
 // Which slots of a nested field are NULL and, for an array or map, where their entries start.
@@ -117,7 +120,9 @@ class RowGroupReader : public BatchReader {
     LeafRows rows;
   };
 
-  Projection Plan(const Field& field, const StoredField* stored, std::string path) {
+  // With `as_stored`, the field has exactly the stored children.
+  Projection Plan(const Field& field, const StoredField* stored, std::string path,
+                  bool as_stored = false) {
     Projection plan{.type = field.type, .layout = ToArrow(field.type), .path = std::move(path)};
     if (stored == nullptr) {
       plan.fill = file_.Fill(field);
@@ -128,6 +133,11 @@ class RowGroupReader : public BatchReader {
     if (field.type.kind == TypeKind::kNull || stored->type.annotation == Annotation::kNull)
       return plan;
     if (stored->shape != ShapeOf(field.type)) throw Unreadable(plan, *stored);
+    if (field.type.kind == TypeKind::kVariant && IsShredded(*stored)) {
+      plan = Plan({.type = PartsType(*stored)}, stored, plan.path, /*as_stored=*/true);
+      plan.joins_variant = true;
+      return plan;
+    }
     plan.stored = stored;
     if (stored->shape == Shape::kLeaf) {
       plan.convert = FindConversion(stored->type, field.type);
@@ -137,8 +147,10 @@ class RowGroupReader : public BatchReader {
     } else {
       for (size_t i = 0; i < field.type.children.size(); ++i) {
         const Field& child = field.type.children[i];
+        const StoredField* found =
+            as_stored ? &stored->children[i] : file_.Locate(*stored, child, i);
         plan.children.push_back(
-            Plan(child, file_.Locate(*stored, child, i), plan.path + "." + QuoteName(child.name)));
+            Plan(child, found, plan.path + "." + QuoteName(child.name), as_stored));
       }
     }
     const auto read = std::ranges::find_if(
@@ -149,10 +161,6 @@ class RowGroupReader : public BatchReader {
   }
 
   void PlanVariant(Projection& plan) {
-    if (plan.stored->FindByName("typed_value") != nullptr) {
-      throw Error(errc::kUnsupportedFeature, Format("column {} is a shredded variant", plan.path))
-          .Hint("Leave the column out, or rewrite the table without variant shredding.");
-    }
     for (const char* name : {"metadata", "value"}) {
       const StoredField* part = plan.stored->FindByName(name);
       if (part == nullptr) throw Unreadable(plan, *plan.stored);
@@ -164,7 +172,10 @@ class RowGroupReader : public BatchReader {
   arrow::ArrayDataVector AssembleAll(const std::vector<Projection>& fields, int64_t length) const {
     arrow::ArrayDataVector arrays;
     arrays.reserve(fields.size());
-    for (const Projection& field : fields) arrays.push_back(Assemble(field, length));
+    for (const Projection& field : fields) {
+      const DataPtr data = Assemble(field, length);
+      arrays.push_back(field.joins_variant ? Unshred(data, field.type) : data);
+    }
     return arrays;
   }
 

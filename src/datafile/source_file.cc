@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "core/text.h"
-#include "core/time_zone.h"
 #include "sandur/error.h"
 
 namespace sandur::datafile {
@@ -60,7 +59,7 @@ std::optional<std::pair<int64_t, int64_t>> VersionOf(std::string_view applicatio
 }  // namespace
 
 SourceFile::SourceFile(std::shared_ptr<InputFile> input, const FileConventions& conventions,
-                       FileConstants constants)
+                       FileConstants constants, const std::string& session_zone)
     : input_(std::move(input)),
       footer_(ReadFooter(*input_)),
       schema_(footer_.Structs(file_metadata::kSchema)),
@@ -68,7 +67,7 @@ SourceFile::SourceFile(std::shared_ptr<InputFile> input, const FileConventions& 
       ignore_stored_constants_(!conventions.stores_partition_columns) {
   ReadRowGroups();
   ReadWriter();
-  ReadCalendar();
+  ReadCalendar(session_zone);
   ApplyConventions(conventions);
 }
 
@@ -120,7 +119,7 @@ void SourceFile::ReadWriter() {
 }
 
 // As Spark decides it, comparing versions as text.
-void SourceFile::ReadCalendar() {
+void SourceFile::ReadCalendar(const std::string& session_zone) {
   Properties notes;
   for (const std::string_view encoded : footer_.Structs(file_metadata::kKeyValues)) {
     const Struct entry = Struct::Parse(encoded);
@@ -136,14 +135,13 @@ void SourceFile::ReadCalendar() {
       version->second < "3.1.0" || notes.contains("org.apache.spark.legacyINT96");
   if (!julian && !julian_int96) return;
 
-  const std::string& zone_name = notes["org.apache.spark.timeZone"];
-  const auto zone = zone_name.empty() ? std::nullopt : TimeZone::Find(zone_name);
-  const bool in_utc = zone_name == "Etc/UTC" || (zone && zone->IsUtc());
+  const std::string& zone = notes["org.apache.spark.timeZone"];
   for (StoredField* leaf : schema_.leaves()) {
     LeafType& type = leaf->type;
     const bool has_calendar = type.annotation == Annotation::kDate || type.utc;
     if (has_calendar && (type.physical == Physical::kInt96 ? julian_int96 : julian)) {
-      type.calendar = in_utc ? Calendar::kJulianInUtc : Calendar::kJulianInOtherZone;
+      type.calendar = Calendar::kJulian;
+      type.zone = zone.empty() ? session_zone : zone;
     }
   }
 }

@@ -28,7 +28,7 @@ struct StoredChunk {
 class SourceFile {
  public:
   SourceFile(std::shared_ptr<InputFile> input, const FileConventions& conventions,
-             FileConstants constants);
+             FileConstants constants, const std::string& session_zone);
 
   const std::shared_ptr<InputFile>& input() const { return input_; }
   const FileSchema& schema() const { return schema_; }
@@ -56,7 +56,7 @@ class SourceFile {
  private:
   void ReadRowGroups();
   void ReadWriter();
-  void ReadCalendar();
+  void ReadCalendar(const std::string& session_zone);
   void ApplyConventions(const FileConventions& conventions);
 
   std::shared_ptr<InputFile> input_;

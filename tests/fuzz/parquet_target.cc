@@ -27,6 +27,20 @@ Batch SampleRows() {
       [1, "ab", 5, 7, "1.50", [2, null], [["k", null]]]])"))));
 }
 
+Batch ShreddedRows() {
+  const auto shreds = [](const std::shared_ptr<arrow::DataType>& typed) {
+    return arrow::struct_({{"value", arrow::binary()}, {"typed_value", typed}});
+  };
+  const auto variant = arrow::struct_(
+      {{"metadata", arrow::binary()},
+       {"value", arrow::binary()},
+       {"typed_value", arrow::struct_({{"a", shreds(arrow::list(shreds(arrow::int8())))}})}});
+  const auto column = Unwrap(arrow::json::ArrayFromJSONString(variant, R"([null,
+      ["\u0001\u0002\u0000\u0001\u0002ba", "\u0002\u0001\u0000\u0000\u0001\u0004",
+       [[null, [[null, 7], ["\u0004", null]]]]]])"));
+  return arrow::RecordBatch::Make(arrow::schema({{"v", variant}}), column->length(), {column});
+}
+
 std::string WrittenByUs(const char* codec, int64_t row_group_rows) {
   Files files;
   datafile::ParquetWriter writer(MemoryContext(files), "/file",
@@ -39,10 +53,10 @@ std::string WrittenByUs(const char* codec, int64_t row_group_rows) {
 }
 
 // Our pages have checksums, which keep mutations from the decoders, and use few encodings.
-std::string WrittenByArrow(parquet::WriterProperties::Builder& options) {
+std::string WrittenByArrow(const Batch& rows, parquet::WriterProperties::Builder& options) {
   const auto out = Unwrap(arrow::io::BufferOutputStream::Create());
   Check(parquet::arrow::WriteTable(
-      *Unwrap(arrow::Table::FromRecordBatches({SampleRows()})), arrow::default_memory_pool(), out,
+      *Unwrap(arrow::Table::FromRecordBatches({rows})), arrow::default_memory_pool(), out,
       kMostRowsRead, options.build(),
       parquet::ArrowWriterProperties::Builder().enable_deprecated_int96_timestamps()->build()));
   return Unwrap(out->Finish())->ToString();
@@ -56,8 +70,9 @@ std::vector<std::string> MakeSeeds() {
       ->encoding("id", parquet::Encoding::DELTA_BINARY_PACKED)
       ->encoding("name", parquet::Encoding::DELTA_BYTE_ARRAY)
       ->encoding("point.x", parquet::Encoding::BYTE_STREAM_SPLIT);
-  return {WrittenByUs("uncompressed", 2), WrittenByUs("snappy", 4), WrittenByArrow(dictionaries),
-          WrittenByArrow(deltas)};
+  return {WrittenByUs("uncompressed", 2), WrittenByUs("snappy", 4),
+          WrittenByArrow(SampleRows(), dictionaries), WrittenByArrow(SampleRows(), deltas),
+          WrittenByArrow(ShreddedRows(), deltas)};
 }
 
 void ReadRows(const datafile::ParquetReader& file, const Schema& schema) {
@@ -90,6 +105,7 @@ void Read(std::string_view input, Steps& steps) {
     if (file.row_count() > kMostRowsRead) return;
     steps.Try([&] { ReadRows(file, Schema::Numbered(file.FileFields())); });
     steps.Try([&] { ReadRows(file, SampleSchema()); });
+    steps.Try([&] { ReadRows(file, Schema::Numbered({{"v", Type::Of(TypeKind::kVariant)}})); });
     steps.Try([&] { Splice(context, file, SampleSchema()); });
   });
 }

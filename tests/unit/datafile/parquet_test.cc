@@ -278,10 +278,34 @@ TEST_F(ReaderTest, RefusesTypesThatDoNotFit) {
                "as array<bigint>");
   EXPECT_ERROR(Read(path, {Column("c", Type::Decimal(4, 1))}), errc::kNumericValueOutOfRange,
                "column c");
-  const auto shredded = arrow::struct_(
-      {{"metadata", arrow::binary()}, {"value", arrow::binary()}, {"typed_value", arrow::int32()}});
-  EXPECT_ERROR(Read(WriteForeign(OneColumn(shredded, "[null]")), {Column("c", kVariant)}),
-               errc::kUnsupportedFeature, "shredded");
+}
+
+TEST_F(ReaderTest, JoinsShreddedVariants) {
+  const auto shreds = [](const std::shared_ptr<arrow::DataType>& typed) {
+    return arrow::struct_({{"value", arrow::binary()}, {"typed_value", typed}});
+  };
+  const auto stored = arrow::struct_(
+      {{"metadata", arrow::binary()},
+       {"value", arrow::binary()},
+       {"typed_value", arrow::struct_({{"a", shreds(arrow::list(shreds(arrow::int8())))}})}});
+  const auto join = [&](const std::string& value, const std::string& typed) {
+    // The names are "b" and "a".
+    const std::string row =
+        Format(R"([["\u0001\u0002\u0000\u0001\u0002ba", {}, {}]])", value, typed);
+    const Batch rows = Read(WriteForeign(OneColumn(stored, row)), {Column("c", kVariant)});
+    const auto& variants = static_cast<const arrow::StructArray&>(*rows->column(0));
+    const std::string bytes = std::get<std::string>(ValueAt(*variants.field(1), 0));
+    return std::vector<int>(bytes.begin(), bytes.end());
+  };
+  const std::string b_is_true = R"("\u0002\u0001\u0000\u0000\u0001\u0004")";
+  EXPECT_THAT(join("null", "null"), ElementsAre(0));
+  EXPECT_THAT(join(R"("\u0005x")", "null"), ElementsAre(5, 'x'));
+  EXPECT_THAT(join("null", "[[null, null]]"), ElementsAre(2, 0, 0));
+  // {"a": [7, null], "b": true}
+  EXPECT_THAT(join(b_is_true, "[[null, [[null, 7], [null, null]]]]"),
+              ElementsAre(2, 2, 1, 0, 1, 0, 9, 4, 3, 2, 0, 2, 3, 12, 7, 0));
+  EXPECT_ERROR(join(R"("\u0005x")", "[[null, null]]"), errc::kCorruptFile, "variant");
+  EXPECT_ERROR(join("null", R"([["\u0000", []]])"), errc::kCorruptFile, "variant");
 }
 
 TEST_F(ReaderTest, RebasesSparksLegacyCalendar) {
@@ -302,7 +326,11 @@ TEST_F(ReaderTest, RebasesSparksLegacyCalendar) {
   EXPECT_EQ(read(kTimestamp, -719'164 * kMicrosPerDay + 5, "UTC"),
             DaysFromDate({1, 1, 1}) * kMicrosPerDay + 5);
   EXPECT_EQ(read(kTimestamp, -5, "Europe/Oslo"), -5);
-  EXPECT_ERROR(read(kTimestamp, -30'000 * kMicrosPerDay, "Europe/Oslo"), errc::kUnsupportedFeature,
+  EXPECT_EQ(read(kTimestamp, -40'000 * kMicrosPerDay, "America/Los_Angeles"),
+            -40'000 * kMicrosPerDay - 422 * kMicrosPerSecond);
+  EXPECT_EQ(read(kTimestamp, -719'164 * kMicrosPerDay, ""),
+            DaysFromDate({1, 1, 1}) * kMicrosPerDay);
+  EXPECT_ERROR(read(kTimestamp, -30'000 * kMicrosPerDay, "Atlantis"), errc::kUnsupportedFeature,
                "legacy calendar");
 }
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/type.h"
+#include "core/value.h"
+
+// Parquet's binary encoding of variants. What is parsed throws kCorruptFile if it is malformed.
+namespace sandur::datafile::variant {
+
+// The dictionary of field names, in the order of their ids.
+std::vector<std::string_view> ParseNames(std::string_view metadata);
+
+struct Member {
+  uint32_t name_id = 0;
+  // Where its value starts in the object's `values`.
+  size_t offset = 0;
+};
+
+struct Object {
+  std::vector<Member> members;
+  std::string values;
+};
+
+Object ParseObject(std::string_view value);
+
+// These append one encoded value to `out`. A NULL `value` gives the variant null.
+void AppendPrimitive(const Value& value, const Type& type, std::string& out);
+void AppendArray(const std::vector<size_t>& offsets, std::string_view values, std::string& out);
+// The members must be in the order of their names.
+void AppendObject(const Object& object, std::string& out);
+
+}  // namespace sandur::datafile::variant

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
@@ -17,23 +17,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bench import report
-from bench.engines import (
-    CORRECTION,
-    DeltaRs,
-    Engine,
-    Job,
-    PyIceberg,
-    SandurEngine,
-    SparkEngine,
-    Step,
-)
-from tools.harness.cli import Sandur, Shell
+from bench.engines import CORRECTION, Engine, Job, SandurEngine, Step, read_back, start_engines
 from tools.harness.customer import business_key, customer_file
-from tools.harness.readers import delta_query, iceberg_catalog
-from tools.harness.spark import ICEBERG_CATALOG, SANDUR_CONF, Spark
 
-FORMATS = ["iceberg", "delta"]
-TIMED = [step for step in Step if step not in (Step.CREATE, Step.ALLOW_RENAME)]
+STORY = [step for step in Step if step != Step.UPSERT]
+TIMED = [step for step in STORY if step not in (Step.CREATE, Step.ALLOW_RENAME)]
 WRITES = [Step.LOAD, Step.UPDATE, Step.DELETE]
 # How many times faster than the fastest peer Sandur aims to be.
 TARGETS = {Step.LOAD: 1, Step.UPDATE: 5, Step.DELETE: 5}
@@ -47,21 +35,6 @@ class Record:
     bytes_written: dict[Step, int] = field(default_factory=dict)
     codecs: set[str] = field(default_factory=set)
     peak_bytes: int = 0
-
-
-def start_engines(root: Path, stack: ExitStack) -> list[Engine]:
-    spark = stack.enter_context(closing(Spark(root / "spark", {}, report.CORES)))
-    engines: list[Engine] = []
-    for name, library in zip(FORMATS, [PyIceberg, DeltaRs], strict=True):
-        conf = SANDUR_CONF | {"sandur.threads": str(report.CORES)}
-        warm, cold = (Sandur(root / f"{kind}-{name}", conf) for kind in ("warm", "cold"))
-        engines += [
-            SandurEngine(name, warm, stack.enter_context(Shell(warm, "jsonl"))),
-            SandurEngine(name, cold, None),
-            SparkEngine(name, root / "spark", spark),
-            library(root / f"library-{name}"),
-        ]
-    return engines
 
 
 def files_in(folder: Path) -> set[Path]:
@@ -81,13 +54,6 @@ def copy_seconds(source: Path, folder: Path) -> float:
     return seconds
 
 
-def read_back(engine: Engine, job: Job) -> pa.Table:
-    if engine.format == "delta":
-        return delta_query(engine.location(job))
-    catalog = iceberg_catalog(engine.warehouse, ICEBERG_CATALOG)
-    return catalog.load_table(f"default.{job.table}").scan().to_arrow()
-
-
 class Round:
     """The whole story once, on new tables, a step at a time across the engines."""
 
@@ -103,7 +69,7 @@ class Round:
     def play(self, records: dict[Engine, Record], first: int) -> None:
         engines = list(records)
         engines = engines[first % len(engines) :] + engines[: first % len(engines)]
-        for step in Step:
+        for step in STORY:
             print(f"{self._job.table}: {step}", file=sys.stderr)
             for engine in engines:
                 if engine.supports(step):

@@ -6,7 +6,7 @@ import os
 import time
 from abc import ABC, abstractmethod
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import nullcontext
+from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import cache
@@ -18,12 +18,16 @@ import pyarrow.parquet as pq
 from deltalake import DeltaTable, write_deltalake
 from deltalake import Field as DeltaField
 from pyiceberg.types import StringType
+from pysail.spark import SparkConnectServer
+from pyspark.sql import SparkSession
 
+from bench.report import CORES
 from tools.harness.cli import Sandur, Shell, peak_memory
 from tools.harness.customer import column_definitions
 from tools.harness.readers import delta_query, iceberg_catalog
-from tools.harness.spark import ICEBERG_CATALOG, Spark
+from tools.harness.spark import ICEBERG_CATALOG, SANDUR_CONF, Spark
 
+KEY = "c_customer_sk"
 CORRECTION = {"c_last_name": "Doe", "c_email_address": "doe@example.com"}
 
 
@@ -37,6 +41,7 @@ class Step(StrEnum):
     ADD = "add column"
     ALLOW_RENAME = "allow rename"
     RENAME = "rename column"
+    UPSERT = "upsert"
 
 
 @dataclass(frozen=True)
@@ -44,10 +49,12 @@ class Job:
     table: str
     source: Path
     # The condition that finds the customer to look up and correct.
-    where: str
+    where: str = ""
     # Another customer is deleted. PyIceberg moves a corrected row to a file of its own, and could
     # delete that one without copying anything.
-    where_deleted: str
+    where_deleted: str = ""
+    # The rows to upsert.
+    changes: Path = Path()
 
 
 @dataclass(frozen=True)
@@ -99,6 +106,8 @@ def statement(step: Step, job: Job, table: str, table_format: str) -> str:
         Step.ALLOW_RENAME: f"ALTER TABLE {table} SET TBLPROPERTIES "
         "('delta.columnMapping.mode' = 'name')",
         Step.RENAME: f"ALTER TABLE {table} RENAME COLUMN c_email_address TO email",
+        Step.UPSERT: f"MERGE INTO {table} t USING (SELECT * FROM parquet.`{job.changes}`) s "
+        f"ON t.{KEY} = s.{KEY} WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *",
     }[step]
 
 
@@ -186,6 +195,8 @@ class PyIceberg(Library):
                 table.update_schema().add_column("c_tier", StringType()).commit()
             case Step.RENAME:
                 table.update_schema().rename_column("c_email_address", "email").commit()
+            case Step.UPSERT:
+                table.upsert(pq.read_table(job.changes), [KEY])
         return []
 
 
@@ -213,4 +224,49 @@ class DeltaRs(Library):
                 DeltaTable(location).delete(job.where_deleted)
             case Step.ADD:
                 DeltaTable(location).alter.add_columns(DeltaField("c_tier", "string"))
+            case Step.UPSERT:
+                changes = pq.read_table(job.changes)
+                merge = DeltaTable(location).merge(changes, f"t.{KEY} = s.{KEY}", "s", "t")
+                merge.when_matched_update_all().when_not_matched_insert_all().execute()
         return []
+
+
+@cache
+def sail_session() -> tuple[SparkConnectServer, SparkSession]:
+    server = SparkConnectServer("127.0.0.1", 0)
+    server.start()
+    address = server.listening_address
+    assert address
+    return server, SparkSession.builder.remote(f"sc://127.0.0.1:{address[1]}").getOrCreate()
+
+
+class Sail(Library):
+    def __init__(self, warehouse: Path) -> None:
+        super().__init__("Sail", "delta", warehouse)
+
+    def run(self, step: Step, job: Job) -> list[dict[str, Any]]:
+        located = f"delta LOCATION '{self.location(job)}'"
+        sail_session()[1].sql(statement(step, job, job.table, located)).collect()
+        return []
+
+
+def start_engines(root: Path, stack: ExitStack) -> list[Engine]:
+    spark = stack.enter_context(closing(Spark(root / "spark", {}, CORES)))
+    engines: list[Engine] = []
+    for name, library in zip(["iceberg", "delta"], [PyIceberg, DeltaRs], strict=True):
+        conf = SANDUR_CONF | {"sandur.threads": str(CORES)}
+        warm, cold = (Sandur(root / f"{kind}-{name}", conf) for kind in ("warm", "cold"))
+        engines += [
+            SandurEngine(name, warm, stack.enter_context(Shell(warm, "jsonl"))),
+            SandurEngine(name, cold, None),
+            SparkEngine(name, root / "spark", spark),
+            library(root / f"library-{name}"),
+        ]
+    return engines
+
+
+def read_back(engine: Engine, job: Job) -> pa.Table:
+    if engine.format == "delta":
+        return delta_query(engine.location(job))
+    catalog = iceberg_catalog(engine.warehouse, ICEBERG_CATALOG)
+    return catalog.load_table(f"default.{job.table}").scan().to_arrow()

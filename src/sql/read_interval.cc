@@ -13,20 +13,22 @@ struct Unit {
   TypeKind kind;
   // In months or microseconds.
   int64_t size;
+  // Which of its type's fields it counts towards: YEAR and MONTH, or DAY to SECOND, from 1.
+  int field;
   // What precedes it in a literal such as '1 02:03:04' DAY TO SECOND, if it may follow a field.
   char separator = '\0';
 };
 
 constexpr auto kUnits = std::to_array<Unit>({
-    {"YEAR", TypeKind::kYearMonthInterval, 12},
-    {"MONTH", TypeKind::kYearMonthInterval, 1, '-'},
-    {"WEEK", TypeKind::kDayTimeInterval, 7 * kMicrosPerDay},
-    {"DAY", TypeKind::kDayTimeInterval, kMicrosPerDay},
-    {"HOUR", TypeKind::kDayTimeInterval, kMicrosPerHour, ' '},
-    {"MINUTE", TypeKind::kDayTimeInterval, 60 * kMicrosPerSecond, ':'},
-    {"SECOND", TypeKind::kDayTimeInterval, kMicrosPerSecond, ':'},
-    {"MILLISECOND", TypeKind::kDayTimeInterval, 1'000},
-    {"MICROSECOND", TypeKind::kDayTimeInterval, 1},
+    {"YEAR", TypeKind::kYearMonthInterval, 12, 1},
+    {"MONTH", TypeKind::kYearMonthInterval, 1, 2, '-'},
+    {"WEEK", TypeKind::kDayTimeInterval, 7 * kMicrosPerDay, 1},
+    {"DAY", TypeKind::kDayTimeInterval, kMicrosPerDay, 1},
+    {"HOUR", TypeKind::kDayTimeInterval, kMicrosPerHour, 2, ' '},
+    {"MINUTE", TypeKind::kDayTimeInterval, 60 * kMicrosPerSecond, 3, ':'},
+    {"SECOND", TypeKind::kDayTimeInterval, kMicrosPerSecond, 4, ':'},
+    {"MILLISECOND", TypeKind::kDayTimeInterval, 1'000, 4},
+    {"MICROSECOND", TypeKind::kDayTimeInterval, 1, 4},
 });
 
 const Unit* FindUnit(std::string_view word) {
@@ -85,7 +87,8 @@ class IntervalSum {
   Literal Finish() const {
     const Int128 most = kind_ == TypeKind::kYearMonthInterval ? INT32_MAX : INT64_MAX;
     if (total_ > most || total_ < -most - 1) throw Invalid("it is out of range");
-    return {Type::Of(kind_), static_cast<int64_t>(total_)};
+    return {{.kind = kind_, .precision = first_field_, .scale = last_field_},
+            static_cast<int64_t>(total_)};
   }
 
  private:
@@ -95,6 +98,8 @@ class IntervalSum {
           .Hint("Add two intervals: d + INTERVAL 1 MONTH + INTERVAL 2 DAYS.");
     }
     kind_ = unit.kind;
+    first_field_ = std::min(first_field_, unit.field);
+    last_field_ = std::max(last_field_, unit.field);
     const size_t point = unit.size == kMicrosPerSecond ? text.find('.') : std::string_view::npos;
     if (point == std::string_view::npos) return Int128{Digits(text)} * unit.size;
     const std::string micros = (std::string(text.substr(point + 1)) + "000000").substr(0, 6);
@@ -115,6 +120,8 @@ class IntervalSum {
 
   Span span_;
   TypeKind kind_ = TypeKind::kNull;
+  int first_field_ = INT32_MAX;
+  int last_field_ = 0;
   Int128 total_ = 0;
 };
 

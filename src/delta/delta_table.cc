@@ -50,14 +50,9 @@ class DeltaTable final : public Table {
     const auto log = ListLog();
     const DeltaSnapshot::Ptr latest = RequireLatest(log);
     const int64_t start = ResolveFirstVersion(*log, latest->summary(), first);
-    // As in Spark, a range may end at a version that is yet to come.
-    const auto* number = last ? std::get_if<int64_t>(&*last) : nullptr;
-    const bool open = !last || (number != nullptr && *number > latest->version());
-    const DeltaSnapshot::Ptr end = open ? latest : At(log, latest, *last);
-    // Two times may well have no commit between them.
-    const auto* from = std::get_if<AsOfTimestamp>(&first);
-    const auto* to = last ? std::get_if<AsOfTimestamp>(&*last) : nullptr;
-    if (from != nullptr && to != nullptr ? from->ms > to->ms : start > end->version()) {
+    const DeltaSnapshot::Ptr end = last ? At(log, latest, *last) : latest;
+    // A time may lie after the end's commit and before the next, which makes an empty range.
+    if (start > end->version() + (std::holds_alternative<AsOfTimestamp>(first) ? 1 : 0)) {
       throw Error(errc::kVersionNotFound,
                   Format("the range of changes starts at version {}, after its end at version {}",
                          start, end->version()));

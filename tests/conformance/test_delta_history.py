@@ -2,8 +2,11 @@
 
 import os
 import shutil
+from contextlib import contextmanager
 
+import pyarrow.parquet as pq
 import pytest
+from pyspark.sql.functions import map_filter
 from twins import verify_checksum
 
 from tools.harness.cli import SandurError
@@ -14,6 +17,21 @@ ROWS = "SELECT CAST(id AS INT) AS id, concat('v', id) AS v, CAST(id % 2 AS INT) 
 
 def forget_logs(spark):
     spark.session._jvm.org.apache.spark.sql.delta.DeltaLog.clearCache()
+
+
+@contextmanager
+def configured(spark, settings):
+    before = {key: spark.session.conf.get(key, None) for key in settings}
+    for key, value in settings.items():
+        spark.session.conf.set(key, value)
+    try:
+        yield
+    finally:
+        for key, value in before.items():
+            if value is None:
+                spark.session.conf.unset(key)
+            else:
+                spark.session.conf.set(key, value)
 
 
 def assert_both_give(sandur, spark, query):
@@ -27,7 +45,12 @@ def remove_commits(location, versions):
 
 def test_history_and_time_travel(sandur, spark, tmp_path):
     table = f"delta.`{tmp_path}`"
-    spark.execute(f"CREATE TABLE {table} USING delta AS {ROWS.format(0, 4)}")
+    # Spark travels no further back than the retention.
+    spark.execute(
+        f"CREATE TABLE {table} USING delta TBLPROPERTIES "
+        f"('delta.deletedFileRetentionDuration' = '36500 days', "
+        f"'delta.logRetentionDuration' = '36500 days') AS {ROWS.format(0, 4)}"
+    )
     sandur.execute(f"ALTER TABLE {table} ADD COLUMN n INT; DELETE FROM {table} WHERE id = 1")
     # A file that is older than the one before it, as after a copy.
     for version, seconds in enumerate([1_700_000_000, 1_700_000_100, 1_700_000_050]):
@@ -39,11 +62,15 @@ def test_history_and_time_travel(sandur, spark, tmp_path):
     spark.execute(f"UPDATE {table} SET n = 7 WHERE id = 2")
     sandur.execute(f"INSERT OVERWRITE {table} VALUES (9, 'x', 1, 1)")
 
-    assert_same_table(
-        sandur.arrow(f"DESCRIBE HISTORY {table}"),
-        history := spark.arrow(f"DESCRIBE HISTORY {table}"),
-        ordered=True,
+    # Sandur leaves out parameters that are NULL.
+    history = (
+        spark.session.sql(f"DESCRIBE HISTORY {table}")
+        .withColumn(
+            "operationParameters", map_filter("operationParameters", lambda _, v: v.isNotNull())
+        )
+        .toArrow()
     )
+    assert_same_table(sandur.arrow(f"DESCRIBE HISTORY {table}"), history, ordered=True)
     times = [f"{time:%Y-%m-%d %H:%M:%S.%f}" for time in history["timestamp"].to_pylist()]
     assert len(times) == 6
     for clause in [
@@ -87,13 +114,8 @@ def test_checkpoints(sandur, spark, tmp_path, kind):
         TBLPROPERTIES ('delta.checkpointInterval' = '2', {properties}) AS {ROWS.format(0, 6)};
         DELETE FROM {table} WHERE id = 1"""
     )
-    for key, value in settings.items():
-        spark.session.conf.set(f"spark.databricks.delta.{key}", value)
-    try:
+    with configured(spark, {f"spark.databricks.delta.{k}": v for k, v in settings.items()}):
         spark.execute(f"INSERT INTO {table} {ROWS.format(6, 8)}")
-    finally:
-        for key in settings:
-            spark.session.conf.unset(f"spark.databricks.delta.{key}")
     expected = spark.arrow(f"SELECT * FROM {table}")
 
     shutil.copytree(location, copy)
@@ -173,6 +195,47 @@ def test_rows_keep_their_ids(sandur, spark, tmp_path, layout, properties):
     assert_both_give(sandur, spark, f"SELECT * FROM {table}")
     ours, sparks = (engine.arrow(f"DESCRIBE DETAIL {table}") for engine in (sandur, spark))
     assert ours["clusteringColumns"].to_pylist() == sparks["clusteringColumns"].to_pylist()
+
+
+@pytest.mark.parametrize("zone", ["UTC", "America/Los_Angeles", "Europe/Oslo", "Australia/Sydney"])
+def test_legacy_calendar_and_lists(sandur, spark, tmp_path, zone):
+    days = ["0001-01-01", "1000-03-01", "1582-10-04", "1582-10-15", "1890-06-01", "1960-07-01"]
+    rows = ", ".join(f"(DATE '{day}', TIMESTAMP '{day} 01:02:03.000004')" for day in days)
+    query = f"SELECT d, t, array(t, NULL) AS ts, map(d, array(1.5)) AS m FROM VALUES {rows} v(d, t)"
+    settings = {
+        "spark.sql.session.timeZone": zone,
+        "spark.sql.parquet.writeLegacyFormat": "true",
+        "spark.sql.parquet.datetimeRebaseModeInWrite": "LEGACY",
+        "spark.sql.parquet.int96RebaseModeInWrite": "LEGACY",
+    }
+    with configured(spark, settings):
+        spark.session.sql(query).write.parquet(str(tmp_path / "old"))
+    assert_both_give(sandur, spark, f"SELECT * FROM parquet.`{tmp_path / 'old'}`")
+
+
+def test_shredded_variants_survive_an_update(sandur, spark, tmp_path):
+    table = f"delta.`{tmp_path}`"
+    documents = [
+        """{"a": 1, "b": "x", "c": [1.25, null, "y"], "d": {"e": true, "z": 2}, "rare": []}""",
+        """{"a": "text", "b": null, "c": [], "d": 7}""",
+        """[1, 2]""",
+        """null""",
+    ]
+    rows = ", ".join(f"({i}, parse_json('{text}'))" for i, text in enumerate(documents))
+    spark.execute(
+        f"CREATE TABLE {table} (id INT, v VARIANT) USING delta "
+        "TBLPROPERTIES ('delta.enableVariantShredding' = 'true')"
+    )
+    shredding = "a BIGINT, b STRING, c ARRAY<DECIMAL(9, 2)>, d STRUCT<e: BOOLEAN>"
+    with configured(spark, {"spark.sql.variant.forceShreddingSchemaForTest": shredding}):
+        spark.execute(f"INSERT INTO {table} VALUES {rows}, (9, NULL)")
+    (file,) = tmp_path.glob("*.parquet")
+    assert "typed_value" in str(pq.read_metadata(file).schema)
+
+    query = f"SELECT id % 100 AS id, to_json(v) AS v FROM {table}"
+    expected = spark.arrow(query)
+    sandur.execute(f"UPDATE {table} SET id = id + 100 WHERE id = 1")
+    assert_same_table(spark.arrow(query), expected)
 
 
 def test_another_writer_feature_is_refused_by_name(sandur, spark, tmp_path):

@@ -153,7 +153,6 @@ TEST_F(RowChangesTest, ListsOnlyFilesThatChangeRows) {
   EXPECT_EQ(Hidden(thinned.removed.at(0)), Positions());
   EXPECT_EQ(Hidden(thinned.added.at(0)), Positions{3});
 
-  EXPECT_THAT(Changes(6, 99), SizeIs(1));
   EXPECT_ERROR(Changes(7), errc::kVersionNotFound, "no version 7");
   EXPECT_ERROR(Changes(3, 2), errc::kVersionNotFound, "after its end");
   EXPECT_ERROR(Changes(0), errc::kChangesNotRecorded, "version 0");

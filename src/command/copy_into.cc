@@ -19,6 +19,19 @@ bool MergesSchema(const sql::CopyInto& statement) {
   return GetFlag(options, "mergeschema") == true;
 }
 
+analyzer::Query AnalyzeCopy(const Transaction& transaction, const RowSourcePtr& source,
+                            analyzer::InsertTarget target) {
+  target.by_name = true;
+  try {
+    return analyzer::AnalyzeInsert(transaction.environment(), source, target);
+  } catch (const Error& error) {
+    if (error.code() != errc::kUnresolvedColumn) throw;
+    throw error.Hint(
+        "The files have it. To add it to the table, give COPY_OPTIONS ('mergeSchema' = 'true'). To "
+        "leave it out, INSERT from a query of the files.");
+  }
+}
+
 }  // namespace
 
 Outcome Run(Transaction& transaction, const sql::CopyInto& statement) {
@@ -41,8 +54,7 @@ Outcome Run(Transaction& transaction, const sql::CopyInto& statement) {
   const Insertion insertion{
       .rows =
           [&](analyzer::InsertTarget target) {
-            target.by_name = true;
-            return analyzer::AnalyzeInsert(transaction.environment(), source, target);
+            return AnalyzeCopy(transaction, source, std::move(target));
           },
       .source_fields =
           [&] {

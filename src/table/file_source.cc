@@ -28,7 +28,8 @@ constexpr std::array kFormats = {
     FileFormat{"parquet", files::OpenParquetFiles, "mergeSchema"},
     FileFormat{"csv", files::OpenCsvFiles,
                "header sep delimiter quote escape comment nullValue inferSchema multiLine encoding "
-               "charset mode skipRows decimalSeparator dateFormat timestampFormat"},
+               "charset mode skipRows ignoreLeadingWhiteSpace decimalSeparator dateFormat "
+               "timestampFormat"},
     FileFormat{"json", files::OpenJsonFiles,
                "multiLine encoding charset mode decimalSeparator dateFormat timestampFormat"},
 };

@@ -67,7 +67,8 @@ class Rows {
   const CsvRecord& record() const { return record_; }
   Error Fault(std::string_view cause) const { return Malformed(file_.path, record_.line(), cause); }
   bool IsNull(size_t cell) const {
-    return !record_.quoted(cell) && (record_[cell].empty() || record_[cell] == null_text_);
+    if (record_.quoted(cell)) return file_.layout.quotes_everything && record_[cell] == null_text_;
+    return record_[cell].empty() || record_[cell] == null_text_;
   }
 
  private:
@@ -140,7 +141,7 @@ class CsvReader final : public BatchReader {
     const Error error = rows_
                             .Fault(Format("{} is not a valid {} for column {}", Excerpt(text),
                                           ToString(field.type), QuoteName(field.name)))
-                            .Hint(TextValues::Cure(field.type));
+                            .Hint(TextValues::Cure(text, field.type));
     if (!on_bad_value_) throw Error(error);
     on_bad_value_(field.name, row, error);
     return {};

@@ -1,6 +1,7 @@
 #include "table/files/csv_layout.h"
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "core/schema.h"
@@ -12,6 +13,7 @@ namespace {
 
 constexpr size_t kSampleRecords = 200;
 constexpr size_t kMaxTitleRecords = 10;
+constexpr const char* kLeadingSpaces = "ignoreleadingwhitespace";
 constexpr std::string_view kSeparators = ",;\t|";
 
 using Records = std::span<const CsvRecord>;
@@ -51,11 +53,13 @@ struct Sample {
 
 Sample TakeSample(const Subject& file, char separator, int64_t first_line) {
   const auto& [context, path, options, declared] = file;
-  Sample sample{.dialect = {.separator = separator,
-                            .quote = GetCharacter(options, "quote", '"'),
-                            .escape = GetCharacter(options, "escape"),
-                            .comment = GetCharacter(options, "comment"),
-                            .multi_line = GetFlag(options, "multiline").value_or(true)}};
+  Sample sample{
+      .dialect = {.separator = separator,
+                  .quote = GetCharacter(options, "quote", '"'),
+                  .escape = GetCharacter(options, "escape"),
+                  .comment = GetCharacter(options, "comment"),
+                  .multi_line = GetFlag(options, "multiline").value_or(true),
+                  .skips_leading_spaces = GetFlag(options, kLeadingSpaces).value_or(false)}};
   CsvRecords reader(context, path, options, sample.dialect);
   reader.SkipTo(first_line);
   std::map<size_t, size_t> widths;
@@ -192,6 +196,26 @@ std::vector<std::string> HeaderOf(Records records) {
   return names;
 }
 
+// As in `a, b, c`. Spaces before a quote are gone already, and a line may end without its last.
+bool PadsSeparators(Records records) {
+  size_t padded = 0;
+  for (const CsvRecord& record : records) {
+    for (size_t i = 1; i < record.size(); ++i) {
+      if (record.quoted(i) || record[i].empty()) continue;
+      if (!record[i].starts_with(' ')) return false;
+      ++padded;
+    }
+  }
+  return padded > 1;
+}
+
+bool QuotesEverything(Records records) {
+  return std::ranges::all_of(records, [](const CsvRecord& record) {
+    return std::ranges::all_of(std::views::iota(size_t{0}, record.size()),
+                               [&](size_t i) { return record.quoted(i); });
+  });
+}
+
 }  // namespace
 
 CsvLayout DetectCsvLayout(const Context& context, const std::string& path,
@@ -216,9 +240,16 @@ CsvLayout DetectCsvLayout(const Context& context, const std::string& path,
   const bool needs_names = spec.match_by_name && !options.contains("header");
   if (needs_names && WeighHeader(file, records).names == 0) {
     throw Malformed(path, layout.first_line, "this is no header: it names none of the columns")
-        .Hint(OptionHint("If the file has no header", "header", "false"));
+        .Hint(OptionHint("If the file has no header", "header", "false") +
+              " If it comes later, set 'skipRows' to the number of lines above it.");
   }
   if (needs_names || StartsWithHeader(file, records)) layout.header = HeaderOf(records);
+  layout.quotes_everything = QuotesEverything(records);
+  if (!options.contains(kLeadingSpaces) && PadsSeparators(records)) {
+    layout.dialect.skips_leading_spaces = true;
+    context.notice(Format("{}: skipped the spaces after the separators. {}", path,
+                          OptionHint("To keep them", "ignoreLeadingWhiteSpace", "false")));
+  }
   return layout;
 }
 

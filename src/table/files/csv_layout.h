@@ -19,6 +19,8 @@ struct CsvLayout {
   std::optional<std::vector<std::string>> header{};
   // Where the header, or else the first row, starts.
   int64_t first_line = 1;
+  // Then quotes do not tell an empty string from NULL.
+  bool quotes_everything = false;
 };
 
 // Settles from the file's first records whatever the options leave open. Throws where two readings

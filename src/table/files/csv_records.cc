@@ -52,7 +52,7 @@ bool CsvRecords::AtCellEnd() {
 }
 
 void CsvRecords::Append(CsvRecord& record) {
-  if (record.text_.size() == kMaxRecordBytes) {
+  if (record.text_.size() >= kMaxRecordBytes) {
     throw Malformed(input_.path(), record.line_, "the record is too long; is a quote left open?");
   }
   record.text_ += static_cast<char>(input_.Take());
@@ -62,11 +62,13 @@ void CsvRecords::ReadCell(CsvRecord& record) {
   const size_t begin = record.text_.size();
   while (At(' ') && !AtCellEnd()) Append(record);
   const bool quoted = At(dialect_.quote);
-  if (quoted) {
-    record.text_.resize(begin);
-    ReadQuoted(record);
+  if (quoted || dialect_.skips_leading_spaces) record.text_.resize(begin);
+  if (quoted) ReadQuoted(record);
+  while (!AtCellEnd()) {
+    Append(record);
+    record.text_ +=
+        input_.TakeRun([separator = dialect_.separator](char c) { return c == separator; });
   }
-  while (!AtCellEnd()) Append(record);
   record.cells_.push_back({.begin = begin, .end = record.text_.size(), .quoted = quoted});
 }
 

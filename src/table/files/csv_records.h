@@ -16,6 +16,8 @@ struct CsvDialect {
   std::optional<char> escape{};
   std::optional<char> comment{};
   bool multi_line = true;
+  // Of cells without quotes.
+  bool skips_leading_spaces = false;
 };
 
 class CsvRecord {
@@ -41,8 +43,9 @@ class CsvRecord {
   std::vector<Cell> cells_;
 };
 
-// Cuts text into records of any width. Arrow's parser does not serve: it accepts stray quotes,
-// takes an escape character out of unquoted cells, and counts records, not lines.
+// Cuts text into records of any width. Arrow's parser lets an unclosed quote swallow the rest of a
+// file, silently. DuckDB's opens files itself and refuses mixed line ends. Both count records, not
+// lines.
 class CsvRecords {
  public:
   CsvRecords(const Context& context, const std::string& path, const Properties& options,

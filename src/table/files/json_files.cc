@@ -136,7 +136,7 @@ class JsonReader final : public BatchReader {
                      Format("{} is not a valid {} for {}", Excerpt(value.ToJson()),
                             ToString(field.type), QuoteName(field.name)))
         .Hint(value.kind == Kind::kString
-                  ? TextValues::Cure(field.type)
+                  ? TextValues::Cure(value.text, field.type)
                   : "Read it as STRING, which takes any value, and convert it in SQL.");
   }
 

@@ -151,7 +151,7 @@ void JsonRecords::CutObject() {
   bool escaped = false;
   int64_t depth = 0;
   while (input_.Peek() != TextInput::kEnd) {
-    if (text_.size() == kMaxRecordBytes) {
+    if (text_.size() >= kMaxRecordBytes) {
       throw Malformed(path(), line, "the record is too long; is a brace left open?");
     }
     const char byte = static_cast<char>(input_.Take());
@@ -166,6 +166,8 @@ void JsonRecords::CutObject() {
     } else if (byte == '}' && --depth == 0) {
       return;
     }
+    if (escaped) continue;
+    text_ += input_.TakeRun([](char c) { return c == '"' || c == '\\' || c == '{' || c == '}'; });
   }
 }
 

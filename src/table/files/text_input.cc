@@ -176,7 +176,11 @@ bool TextInput::Refill() {
 }
 
 void TextInput::CheckText(std::string_view record, int64_t line) const {
-  if (IsValidUtf8(record) && !record.contains('\0')) return;
+  if (record.contains('\0')) {
+    throw Malformed(path_, line, "the text has a NUL character")
+        .Hint("Remove it, or check that this is a text file in one encoding.");
+  }
+  if (IsValidUtf8(record)) return;
   throw Malformed(path_, line,
                   Format("the text is not valid {}",
                          encoding_ == Encoding::kUtf8 ? "UTF-8" : "in its encoding"))

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -50,6 +51,18 @@ class TextInput {
     return byte;
   }
   bool TakeIf(int byte) { return Peek() == byte && Take() != kEnd; }
+  // Takes at least one byte, if the next neither ends a line nor is one that `stops` at. The view
+  // lasts until the next call of anything.
+  template <typename Stops>
+  std::string_view TakeRun(Stops stops) {
+    if (Peek() == kEnd) return {};
+    const std::string_view rest = std::string_view(block_).substr(position_);
+    const std::string_view run(rest.begin(), std::ranges::find_if(rest, [&](char c) {
+                                 return c == '\n' || c == '\r' || stops(c);
+                               }));
+    position_ += run.size();
+    return run;
+  }
 
   // Throws unless `record`, which starts on `line`, is valid text.
   void CheckText(std::string_view record, int64_t line) const;

@@ -1,7 +1,7 @@
 #include "table/files/text_values.h"
 
 #include <algorithm>
-#include <array>
+#include <vector>
 
 #include "core/settings.h"
 #include "core/text.h"
@@ -13,9 +13,16 @@ namespace sandur::files {
 namespace {
 
 // Spellings that can mean only one thing.
-constexpr std::array<std::string_view, 7> kPlainPatterns = {
-    "yyyy/M/d",   "yyyy/M/d H:mm", "yyyy/M/d H:mm:ss", "yyyyMMdd",
-    "d MMM yyyy", "d-MMM-yyyy",    "MMM d, yyyy"};
+const std::vector<std::string>& PlainPatterns() {
+  static const std::vector<std::string> kPatterns = [] {
+    std::vector<std::string> patterns = {"yyyyMMdd"};
+    for (const std::string date : {"yyyy/M/d", "d MMM yyyy", "d-MMM-yyyy", "MMM d, yyyy"}) {
+      for (const char* time : {"", " H:mm", " H:mm:ss"}) patterns.push_back(date + time);
+    }
+    return patterns;
+  }();
+  return kPatterns;
+}
 
 bool StartsWithIsoDate(std::string_view text) {
   return text.find('-') == 4 && std::min(text.find('-', 5), text.size()) <= 7 && text.size() >= 8;
@@ -64,7 +71,7 @@ std::optional<Value> TextValues::ParseTime(std::string_view text, const Type& ty
   if (own_format) iso = ToIsoTime(text, *own_format);
   if (!iso && other_format) iso = ToIsoTime(text, *other_format);
   if (!iso && StartsWithIsoDate(text)) iso = text;
-  for (const std::string_view pattern : kPlainPatterns) {
+  for (const std::string_view pattern : PlainPatterns()) {
     if (!iso) iso = ToIsoTime(text, pattern);
   }
   if (!iso || (is_date && HasTimeOfDay(*iso))) return {};
@@ -87,11 +94,13 @@ std::optional<Value> TextValues::Parse(std::string_view text, const Type& type) 
   return ParseValue(*number, type);
 }
 
-std::string TextValues::Cure(const Type& type) {
+std::string TextValues::Cure(std::string_view text, const Type& type) {
   const std::string otherwise = " Otherwise read the column as STRING and convert it in SQL.";
-  if (type.IsNumeric()) {
-    return OptionHint("For 1.234,5", "decimalSeparator", ",") +
-           " For 1,234.5 use '.', and if the text means NULL, set 'nullValue'." + otherwise;
+  if (text.find_first_of("0123456789") == std::string_view::npos)
+    return "If the text means NULL, in CSV set the option 'nullValue' to it." + otherwise;
+  if (type.IsNumeric() && text.find_first_of(".,") != std::string_view::npos &&
+      Trim(text).find_first_not_of("0123456789.,-") == std::string_view::npos) {
+    return OptionHint("For 1.234,5", "decimalSeparator", ",") + " For 1,234.5 use '.'." + otherwise;
   }
   if (type.kind == TypeKind::kDate) {
     return OptionHint("If the day comes first", "dateFormat", "d/M/yyyy") +
@@ -101,7 +110,7 @@ std::string TextValues::Cure(const Type& type) {
     return OptionHint("If the day comes first", "timestampFormat", "d/M/yyyy H:mm:ss") +
            " If the month does, use 'M/d/yyyy H:mm:ss'." + otherwise;
   }
-  return "If the text means NULL, set the option 'nullValue'." + otherwise;
+  return "Correct the value." + otherwise;
 }
 
 std::string_view TextValues::Standardize(std::string_view text) {

@@ -18,7 +18,7 @@ class TextValues {
   // Stricter than CAST, which reads a spreadsheet's day number 45000 as a year.
   std::optional<Value> Parse(std::string_view text, const Type& type) const;
   // What to do about text that Parse refuses.
-  static std::string Cure(const Type& type);
+  static std::string Cure(std::string_view text, const Type& type);
   // The number, date or timestamp as SQL spells it. Valid until the next call.
   std::string_view Standardize(std::string_view text);
 

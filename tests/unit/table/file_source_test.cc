@@ -213,6 +213,7 @@ TEST_F(FileSourceTest, DatesAndNumbersFollowTheirOptions) {
   EXPECT_EQ(Csv(local, options, fields), expected);
   EXPECT_EQ(Csv(local, options), expected);
   EXPECT_EQ(Csv("1 Feb 2024,2024/2/1 0:05,1234.5\n", {}, fields), expected);
+  EXPECT_EQ(Csv("20240201,1 Feb 2024 00:05:00,1234.5\n", {}, fields), expected);
   for (const std::string date : {"01/02/2024", "45000", "2024", "2024-02-01 10:00"}) {
     EXPECT_ERROR(Csv("d,t,n\n" + date + ",,1\n", {}, fields), errc::kMalformedRecord,
                  "'dateFormat'");

@@ -3,10 +3,13 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/calendar.h"
 #include "core/text.h"
+#include "core/value_text.h"
 #include "datafile/arrow_bridge.h"
+#include "sql/lexer.h"
 #include "sql/parser.h"
 #include "write/column_rules.h"
 
@@ -41,6 +44,17 @@ Value DefaultAt(const Transaction& transaction, const Field& field, const std::s
     if (!field.type.IsNested()) value = ValueAt(*stored, 0);
   }
   return value;
+}
+
+// Queries cannot spell values of some types that other engines make, but a contract must.
+std::optional<Value> ForeignLiteral(const Type& type, const std::string& sql) {
+  using enum TypeKind;
+  constexpr std::array kForeign = {kTime, kUuid, kTimestampNanos, kTimestampNtzNanos};
+  if (!std::ranges::contains(kForeign, type.kind)) return std::nullopt;
+  std::vector<sql::Token> tokens = sql::Tokenize(sql);
+  if (tokens.front().kind == sql::TokenKind::kWord) tokens.erase(tokens.begin());
+  if (tokens.size() != 2 || tokens.front().kind != sql::TokenKind::kString) return std::nullopt;
+  return ParseValue(sql::Unquote(tokens.front()), type);
 }
 
 void CheckGeneratedColumn(const Transaction& transaction, const Schema& schema,
@@ -120,6 +134,10 @@ void AddCheck(TableDefinition& definition, const sql::CheckDefinition& check) {
 
 void EvaluateDefault(const Transaction& transaction, Field& field) {
   if (!field.default_sql) return;
+  if (std::optional<Value> value = ForeignLiteral(field.type, *field.default_sql)) {
+    field.write_default = *std::move(value);
+    return;
+  }
   // More than a year, month, day, hour, minute and second later.
   constexpr int64_t kLater = 400 * kMicrosPerDay + kMicrosPerHour + 61'000'001;
   const int64_t now = transaction.environment().now_micros;

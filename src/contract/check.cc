@@ -119,8 +119,8 @@ std::string CodeOf(write::BrokenRule::Kind kind) {
 
 }  // namespace
 
-DataReport Check(command::Transaction& transaction, const Contract& contract,
-                 const ContractData& data) {
+DataReport Check(command::Transaction& transaction, Contract contract, const ContractData& data) {
+  TakeRefusedProperties(transaction, contract);
   SnapshotPtr draft;
   try {
     draft = DraftTable(transaction, contract);

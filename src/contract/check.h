@@ -4,7 +4,6 @@
 
 namespace sandur::contract {
 
-DataReport Check(command::Transaction& transaction, const Contract& contract,
-                 const ContractData& data);
+DataReport Check(command::Transaction& transaction, Contract contract, const ContractData& data);
 
 }  // namespace sandur::contract

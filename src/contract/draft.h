@@ -27,4 +27,8 @@ SnapshotPtr DraftTable(const command::Transaction& transaction, const Contract& 
 // The same with the contract's own format and properties.
 SnapshotPtr DraftTable(const command::Transaction& transaction, const Contract& contract);
 
+// Removes, and returns, the properties that no new table may have, though one from another engine
+// can.
+Properties TakeRefusedProperties(const command::Transaction& transaction, Contract& contract);
+
 }  // namespace sandur::contract

@@ -172,6 +172,19 @@ auto Blaming(const Contract& contract, Action action) {
   }
 }
 
+void PlanSuccession(const Transaction& transaction, Contract old, Contract contract,
+                    TablePlan& plan) {
+  for (const auto& [key, value] : TakeRefusedProperties(transaction, old)) {
+    Properties& properties = contract.definition.properties;
+    if (GetText(properties, key) == value) properties.erase(key);
+  }
+  const SnapshotPtr table = Blaming(old, [&] { return DraftTable(transaction, old); });
+  Blaming(contract, [&] {
+    PlanAlteration(transaction, contract, table, command::LocationOf(old.create).value_or(""),
+                   plan);
+  });
+}
+
 }  // namespace
 
 std::string BasisOf(const command::Target& target, const SnapshotPtr& table) {
@@ -203,12 +216,7 @@ std::vector<TablePlan> Diff(const Transaction& transaction, const Project& befor
       plan.changes = {Blaming(contract, [&] { return Creation(transaction, contract); })};
       continue;
     }
-    const Contract& old = found->second;
-    const SnapshotPtr table = Blaming(old, [&] { return DraftTable(transaction, old); });
-    Blaming(contract, [&] {
-      PlanAlteration(transaction, contract, table, command::LocationOf(old.create).value_or(""),
-                     plan);
-    });
+    PlanSuccession(transaction, found->second, contract, plan);
   }
   for (const auto& [key, old] : before) {
     if (after.contains(key)) continue;

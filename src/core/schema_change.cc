@@ -145,7 +145,8 @@ void Edit(Schema& schema, const SetColumnComment& set) {
   const ColumnPath path = Spelled(schema, set.column);
   Field& field = schema.Resolve(path);
   StructFields(schema, ParentPath(path));
-  field.comment = set.comment;
+  // SQL has no other way to remove one.
+  field.comment = set.comment.empty() ? std::nullopt : std::optional(set.comment);
 }
 
 void Edit(Schema& schema, const SetColumnNullable& set) {

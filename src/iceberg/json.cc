@@ -29,6 +29,14 @@ Error Unexpected(const Json& json, std::string_view wanted) {
   return Corrupt(Format("expected {} but found {}", wanted, FirstCodePoints(DumpJson(json), 40)));
 }
 
+// Some tools draw snapshot ids from all 64 bits. An id is only compared, so it may wrap around.
+int64_t LongMember(const Json& member, std::string_view key) {
+  if (member.is_number_unsigned() && key.ends_with("snapshot-id")) {
+    return static_cast<int64_t>(member.get<uint64_t>());
+  }
+  return AsLong(member);
+}
+
 }  // namespace
 
 Error Corrupt(std::string message) { return {errc::kCorruptMetadata, std::move(message)}; }
@@ -92,7 +100,7 @@ bool FlagAt(const Json& object, const char* key) {
   return member.get<bool>();
 }
 
-int64_t LongAt(const Json& object, const char* key) { return AsLong(Member(object, key)); }
+int64_t LongAt(const Json& object, const char* key) { return LongMember(Member(object, key), key); }
 
 int32_t IntAt(const Json& object, const char* key) { return AsInt(Member(object, key)); }
 
@@ -102,7 +110,7 @@ const std::string& TextAt(const Json& object, const char* key) {
 
 std::optional<int64_t> OptionalLongAt(const Json& object, const char* key) {
   const Json* member = FindMember(object, key);
-  return member != nullptr ? std::optional(AsLong(*member)) : std::nullopt;
+  return member != nullptr ? std::optional(LongMember(*member, key)) : std::nullopt;
 }
 
 std::optional<int32_t> OptionalIntAt(const Json& object, const char* key) {

@@ -128,7 +128,8 @@ void EncodeDataFile(Encoder& out, const ManifestEntry& entry, const PartitionLay
   }
 }
 
-void EncodeListEntry(Encoder& out, const ManifestFile& manifest, int version) {
+void EncodeListEntry(Encoder& out, const ManifestFile& manifest, const TableMetadata& metadata) {
+  const int version = metadata.format_version;
   out.Bytes(manifest.path);
   out.Long(manifest.length);
   out.Long(manifest.spec_id);
@@ -143,7 +144,9 @@ void EncodeListEntry(Encoder& out, const ManifestFile& manifest, int version) {
        {added.files, existing.files, deleted.files, added.rows, existing.rows, deleted.rows}) {
     version == 1 ? out.OptionalLong(count) : out.Long(count);
   }
-  if (out.Present(!manifest.partitions.empty())) {
+  // Spark's `manifests` table needs a list even where a spec has no fields.
+  if (out.Present(manifest.partitions.size() ==
+                  metadata.specs.at(manifest.spec_id).fields.size())) {
     out.Blocks(manifest.partitions, [&](const PartitionSummary& summary) {
       out.Boolean(summary.contains_null);
       if (out.Present(summary.contains_nan.has_value())) out.Boolean(summary.contains_nan == true);
@@ -201,8 +204,9 @@ ManifestFile ManifestWriter::WriteTo(Storage& storage, const std::string& path) 
   return manifest_;
 }
 
-std::string EncodeManifestList(int format_version, const SnapshotRecord& snapshot,
+std::string EncodeManifestList(const TableMetadata& metadata, const SnapshotRecord& snapshot,
                                const std::vector<ManifestFile>& manifests) {
+  const int format_version = metadata.format_version;
   Properties header = {
       {"snapshot-id", std::to_string(snapshot.id)},
       {"parent-snapshot-id", snapshot.parent_id ? std::to_string(*snapshot.parent_id) : "null"},
@@ -211,7 +215,7 @@ std::string EncodeManifestList(int format_version, const SnapshotRecord& snapsho
   if (format_version >= 3) header["first-row-id"] = std::to_string(snapshot.first_row_id);
   avro::Writer file(ManifestListSchema(format_version), std::move(header));
   for (const ManifestFile& manifest : manifests) {
-    EncodeListEntry(file.Next(), manifest, format_version);
+    EncodeListEntry(file.Next(), manifest, metadata);
   }
   return file.Finish();
 }

@@ -29,7 +29,7 @@ class ManifestWriter {
 };
 
 // Every manifest must have its counts.
-std::string EncodeManifestList(int format_version, const SnapshotRecord& snapshot,
+std::string EncodeManifestList(const TableMetadata& metadata, const SnapshotRecord& snapshot,
                                const std::vector<ManifestFile>& manifests);
 
 }  // namespace sandur::iceberg

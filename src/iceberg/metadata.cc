@@ -47,6 +47,22 @@ void FillInDefaults(Json& document) {
   }
 }
 
+// For writers that forget a counter: what it must at least be, by the snapshots.
+void FillInCounters(Json& document, int format_version) {
+  constexpr int64_t kMost = INT64_MAX / 2;
+  int64_t sequence_number = 0;
+  int64_t row_id = 0;
+  for (const Json& snapshot : ListAt(document, "snapshots")) {
+    const auto number = [&](const char* key) {
+      return std::clamp<int64_t>(OptionalLongAt(snapshot, key).value_or(0), 0, kMost);
+    };
+    sequence_number = std::max(sequence_number, number("sequence-number"));
+    row_id = std::max(row_id, number("first-row-id") + number("added-rows"));
+  }
+  if (format_version >= 2) Default(document, "last-sequence-number", sequence_number);
+  if (format_version >= 3) Default(document, "next-row-id", row_id);
+}
+
 std::optional<int64_t> CurrentSnapshotId(Json& document) {
   std::optional<int64_t> id = OptionalLongAt(document, "current-snapshot-id");
   if (id == -1) id.reset();
@@ -141,6 +157,7 @@ TableMetadata::TableMetadata(Json json)
   }
   if (format_version == 1) FillInVersion1(document);
   FillInDefaults(document);
+  FillInCounters(document, format_version);
 
   uuid = OptionalTextAt(document, "table-uuid").value_or("");
   location = TextAt(document, "location");

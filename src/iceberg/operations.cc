@@ -65,7 +65,8 @@ Outcome CommitBySwap(const Context& context, const CommitRequest& request,
       // Readers that open the table by path may find the file at once, so it must appear whole.
       if (context.storage->Publish(file, SerializeMetadata(next, file)) !=
           Publication::kPublished) {
-        throw Error(errc::kIoError, Format("cannot write {} durably", file));
+        throw Error(errc::kIoError, Format("cannot write {} durably", file))
+            .Hint("Check the disk for faults, and for free disk space.");
       }
       const Outcome outcome = swap(file);
       if (outcome == Outcome::kLostRace) Discard(context, file);

@@ -80,8 +80,7 @@ SnapshotRecord SnapshotProducer::Produce(const std::string& operation,
   const std::string list =
       JoinPath(metadata_.MetadataFolder(), Format("snap-{}-1-{}.avro", snapshot_.id, commit_uuid_));
   written_.push_back(list);
-  context_.storage->WriteAll(list,
-                             EncodeManifestList(metadata_.format_version, snapshot_, manifests));
+  context_.storage->WriteAll(list, EncodeManifestList(metadata_, snapshot_, manifests));
   snapshot_.manifest_list = list;
   snapshot_.summary = summary_.Finish(operation, parent, manifests);
   // Distinct times keep every snapshot reachable by time, even if the clock steps back.
@@ -94,6 +93,7 @@ SnapshotProducer::Manifests SnapshotProducer::LiveManifests(const SnapshotRecord
   Manifests manifests = reader_.List(parent);
   const std::set<FieldId> no_columns;
   for (ManifestFile& manifest : manifests) {
+    reader_.Layout(manifest.spec_id);  // Throws if the spec is missing.
     if (manifest.counts) continue;
     ManifestCounts counts;
     reader_.Read(manifest, &no_columns,

@@ -35,7 +35,7 @@ class TableTest : public IcebergTest {
     std::vector<ManifestFile> manifests = Manifests();
     manifests.push_back(writer.WriteTo(*context_.storage, stem + ".avro"));
     context_.storage->WriteAll(*snapshot.manifest_list,
-                               EncodeManifestList(base->format_version, snapshot, manifests));
+                               EncodeManifestList(*base, snapshot, manifests));
     PathOperations(context_, location_)
         ->Commit({base, {}, {AddSnapshot{snapshot}, SetSnapshotRef{kMainBranch, snapshot.id}}});
   }
@@ -354,6 +354,34 @@ TEST_F(TableTest, ByPathOnlyTheHadoopLayoutInPlaceIsWritable) {
   std::filesystem::rename(metadata + "v1.metadata.json", metadata + "00000" + suffix);
   EXPECT_EQ(Files(Latest()), "a");
   EXPECT_ERROR(Append({File("b")}), errc::kReadOnly, "catalog");
+}
+
+TEST_F(TableTest, DerivesMissingCountersAndTakesIdsOfAllBits) {
+  Create(Plain({{"format-version", "3"}}));
+  Append({File("a")});
+  Tamper([](Json& document) {
+    document.erase("next-row-id");
+    document.erase("last-sequence-number");
+    document["current-snapshot-id"] = document["snapshots"][0]["snapshot-id"] = UINT64_MAX - 1;
+    document["refs"]["main"]["snapshot-id"] = UINT64_MAX - 1;
+  });
+  EXPECT_EQ(Latest()->state().version, -2);
+  Append({File("b")});
+  EXPECT_EQ(Entries().at("b").first_row_id, 10);
+  EXPECT_EQ(Entries().at("b").data_sequence_number, 2);
+}
+
+TEST_F(TableTest, FindsMovedFilesHoweverTheirStoreIsSpelled) {
+  Create(Plain());
+  const auto resolve = [&](const char* location, const std::string& file) {
+    Tamper([&](Json& document) { document["location"] = location; });
+    return Metadata()->TryResolve(file);
+  };
+  EXPECT_EQ(resolve("s3://bucket/t/", "s3a://bucket/t/a"), location_ + "/a");
+  EXPECT_EQ(resolve("/w/t", "hdfs://server:8020/w/t/a"), location_ + "/a");
+  EXPECT_EQ(resolve("hdfs://server:8020/w/t", "/w/t/a"), location_ + "/a");
+  EXPECT_EQ(resolve("s3://bucket/t", "s3://other/t/a"), std::nullopt);
+  EXPECT_EQ(resolve("s3://bucket/t", "s3://bucket/t2/a"), std::nullopt);
 }
 
 TEST_F(TableTest, RefusesDamagedAndUnsupportedMetadata) {

@@ -95,6 +95,9 @@ void Sqlite::Check(int status) const {
   const Error error(errc::kCatalogError,
                     Format("cannot use the catalog {}: {}", path_, sqlite3_errmsg(db_.get())));
   if (status == SQLITE_FULL) throw error.Hint("Free some disk space and try again.");
+  if (status == SQLITE_CANTOPEN || status == SQLITE_READONLY || status == SQLITE_IOERR) {
+    throw error.Hint("Check the permissions of the file and its folder, and for free disk space.");
+  }
   throw error.Hint(status == SQLITE_BUSY ? "Another program holds a transaction open on it." : "");
 }
 

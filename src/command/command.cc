@@ -18,6 +18,22 @@ constexpr bool kWrites =
              sql::RenameTable, sql::TruncateTable, sql::AlterTable, sql::Insert, sql::CopyInto,
              sql::Update, sql::Delete, sql::Merge>;
 
+// A table that is purged under a statement looks damaged, which is not what the user should hear.
+void ThrowIfDropped(const Workspace& workspace, const TableIds& ids) {
+  for (const auto& [name, id] : ids) {
+    try {
+      const std::shared_ptr<Table> table = FindTarget(workspace, {.parts = name}).table;
+      const SnapshotPtr latest = table ? table->LoadLatest() : nullptr;
+      if (latest && latest->state().id == id) continue;
+    } catch (const Error&) {
+      continue;
+    }
+    throw Error(errc::kTableOrViewNotFound,
+                Format("{} was dropped or renamed while the statement ran", QuotePath(name)))
+        .Hint("Nothing was written.");
+  }
+}
+
 }  // namespace
 
 void RequireWritable(const Context& context) {
@@ -40,6 +56,9 @@ Outcome Execute(Workspace& workspace, const sql::Statement& statement,
           },
           statement);
     } catch (const Error& error) {
+      if (error.code() == errc::kPathNotFound || error.code() == errc::kCorruptMetadata) {
+        ThrowIfDropped(workspace, ids);
+      }
       if (error.code() != errc::kConcurrentModification) throw;
       if (run == kMostRuns) {
         throw error.Hint(

@@ -49,16 +49,24 @@ void AddPartitioning(const TableDefinition& definition, std::vector<Row>& rows) 
   }
 }
 
+// Spark keeps the owner as a property, but lists it apart from them.
+Properties WithoutOwner(Properties properties) {
+  properties.erase("owner");
+  return properties;
+}
+
 void AddDetails(const Target& target, const TableState& table, std::vector<Row>& rows) {
   std::vector<std::string> properties;
-  for (const auto& [key, value] : ShownProperties(table))
+  for (const auto& [key, value] : WithoutOwner(ShownProperties(table)))
     properties.push_back(Format("{}={}", key, value));
   rows.insert(rows.end(),
               {Line(""), Line("# Detailed Table Information"), Line("Name", target.Display()),
                Line("Type", target.external ? "EXTERNAL" : "MANAGED")});
   if (table.definition.comment) rows.push_back(Line("Comment", *table.definition.comment));
-  rows.insert(rows.end(), {Line("Location", table.location), Line("Provider", table.format),
-                           Line("Table Properties", Format("[{}]", Join(properties, ",")))});
+  rows.insert(rows.end(), {Line("Location", table.location), Line("Provider", table.format)});
+  if (const auto owner = GetText(table.definition.properties, "owner"))
+    rows.push_back(Line("Owner", *owner));
+  rows.push_back(Line("Table Properties", Format("[{}]", Join(properties, ","))));
 
   std::vector<Row> defaults = {Line(""), Line("# Column Default Values")};
   const size_t heading = defaults.size();
@@ -160,7 +168,7 @@ Outcome Run(Transaction& transaction, const sql::ShowColumns& statement) {
 Outcome Run(Transaction& transaction, const sql::ShowTableProperties& statement) {
   const Target target = FindTarget(transaction.workspace(), statement.table);
   const Properties properties = ShownProperties(StateOf(transaction, target));
-  if (!statement.key) return PropertyListing(properties);
+  if (!statement.key) return PropertyListing(WithoutOwner(properties));
   const std::string missing =
       Format("Table {} does not have property: {}", target.Display(), *statement.key);
   return PropertyListing({{*statement.key, GetText(properties, *statement.key).value_or(missing)}});

@@ -23,7 +23,7 @@ void AddFolder(const Storage& storage, const std::string& folder, std::set<std::
   for (const FileInfo& entry : storage.List(folder)) {
     if (entry.is_directory && !entry.is_link) {
       AddFolder(storage, JoinPath(folder, entry.name), paths);
-    } else {
+    } else if (!entry.name.ends_with(".tmp")) {  // Those are a running commit's.
       paths.insert(JoinPath(folder, entry.name));
     }
   }

@@ -43,6 +43,7 @@ def test_descriptions(twins, sandur, spark, table_format, partitioning):
         )
         for name in ("Comment", "Location", "Provider", "Table Properties"):
             assert ours[name] == sparks[name]
+        assert ours.get("Owner") == sparks.get("Owner")
 
     # Nullability and nested comments, which DESCRIBE leaves out.
     schema = spark.session.table(t.theirs.in_spark).schema

@@ -110,3 +110,45 @@ def test_dropped_columns_stay_dropped(twins):
     )
     t.expect("SELECT id, a, c FROM $t WHERE a IS NULL", [(1, None, "kept")])
     t.other_reader_agrees()
+    t.turn("ALTER TABLE $t DROP PARTITION FIELD region", "ALTER TABLE $t DROP COLUMN region")
+    t.turn("INSERT INTO $t VALUES (2, 'c', 'a')", "UPDATE $t SET a = 'new' WHERE id = 1")
+    t.expect("SELECT id, a FROM $t", [(1, "new"), (2, "a")])
+
+
+@pytest.mark.parametrize(
+    ("table_format", "properties"),
+    [("iceberg", "'format-version' = '2'"), ("delta", "'delta.enableDeletionVectors' = 'true'")],
+    ids=["iceberg", "delta"],
+)
+def test_merge_into_timestamp_partitions_with_capitals(twins, table_format, properties):
+    time = "TIMESTAMP '2025-06-01 08:30:00'"
+    t = twins(table_format)
+    t.turn(
+        "CREATE TABLE $t (Id INT, UserName STRING, ts TIMESTAMP) USING $format "
+        f"PARTITIONED BY (ts) TBLPROPERTIES ({properties})",
+        f"INSERT INTO $t VALUES (1, 'old', {time}), (2, 'old', {time}), (3, NULL, {time}), (4, 'gone', {time})",
+        f"MERGE INTO $t t USING (SELECT 1 AS ID, 'new' AS username, {time} AS TS) s "
+        f"ON t.id = s.id AND t.ts = {time} WHEN MATCHED THEN UPDATE SET *",
+        "DELETE FROM $t WHERE username = 'gone'",
+    )
+    t.expect("SELECT id, username FROM $t", [(1, "new"), (2, "old"), (3, None)])
+    t.refused(
+        "MERGE INTO $t t USING (SELECT * FROM VALUES (1, 'b'), (1, 'c') AS x(id, v)) s "
+        "ON t.id = s.id WHEN MATCHED THEN UPDATE SET username = s.v",
+        "MERGE_CARDINALITY_VIOLATION",
+        "MERGE_CARDINALITY_VIOLATION|MULTIPLE_SOURCE_ROW",
+    )
+
+
+def test_empty_partition_values_and_new_leaves_across_a_checkpoint(twins):
+    t = twins("delta")
+    t.turn(
+        "CREATE TABLE $t (id INT, p STRING, m MAP<STRING, STRUCT<a: INT>>) USING delta "
+        "PARTITIONED BY (p) TBLPROPERTIES ('delta.checkpointInterval' = '2')",
+        "INSERT INTO $t VALUES (1, NULL, map('k', named_struct('a', 4))), (2, '', NULL)",
+        "ALTER TABLE $t ADD COLUMN m.value.b STRING",
+    )
+    t.expect(
+        "SELECT id, m['k'].a, m['k'].b FROM $t WHERE p IS NULL", [(1, 4, None), (2, None, None)]
+    )
+    t.other_reader_agrees()

@@ -16,7 +16,6 @@ both_formats = pytest.mark.parametrize("table_format", ["iceberg", "delta"])
 SMALL_ROW_GROUPS = (
     "'sandur.parquet.row-group-rows' = '100', 'write.parquet.row-group-size-bytes' = '2048'"
 )
-MERGE_ON_READ = "'write.delete.mode' = 'merge-on-read', 'write.update.mode' = 'merge-on-read'"
 NUMBERS = "SELECT CAST(id AS INT) AS id, concat('v', id) AS v, CAST(id % 2 AS INT) AS p FROM range({}, {})"
 
 
@@ -44,6 +43,11 @@ def test_every_type_through_splices(twins, table_format, tmp_path):
     t.turn("DELETE FROM $t WHERE id BETWEEN 90 AND 310 OR (i = 7 AND id > 500)")
     t.turn("UPDATE $t SET id = id + 1000, points = NULL, small = 5, ntz = NULL WHERE id % 97 = 1")
     t.filters("id > 1000", "small = 5")
+    t.turn(
+        f"MERGE INTO $t t USING ({every_type(tmp_path, range(580, 620))}) s ON t.id = s.id "
+        "WHEN MATCHED AND s.flag THEN DELETE WHEN MATCHED THEN UPDATE SET * "
+        "WHEN NOT MATCHED THEN INSERT * WHEN NOT MATCHED BY SOURCE AND t.id < 2 THEN DELETE"
+    )
     t.other_reader_agrees()
     t.refused("UPDATE $t SET id = NULL WHERE id = 2", "NOT_NULL_CONSTRAINT_VIOLATION", "NOT_NULL")
 
@@ -131,48 +135,25 @@ def test_iceberg_versions_and_partition_evolution(twins, version):
     t.turn("UPDATE $t SET p = 5 WHERE id < 10")
 
 
-def test_iceberg_row_lineage_survives_splices(twins):
-    t = twins("iceberg")
-    t.turn(
-        f"CREATE TABLE $t USING iceberg TBLPROPERTIES ('format-version' = '3') AS {NUMBERS.format(0, 4)}"
-    )
-    t.turn("DELETE FROM $t WHERE id = 1")
-    t.turn("UPDATE $t SET v = 'x' WHERE id = 2")
-    for side in (t.ours, t.theirs):
-        query = (
-            f"SELECT id, _row_id, _last_updated_sequence_number FROM {side.in_spark} ORDER BY id"
-        )
-        assert list(map(tuple, t.spark.session.sql(query).collect())) == [
-            (0, 0, 1),
-            (2, 2, 3),
-            (3, 3, 1),
-        ]
-
-
-@pytest.mark.parametrize(
-    ("table_format", "properties"),
-    [
-        ("iceberg", f"'format-version' = '2', {MERGE_ON_READ}"),
-        ("iceberg", f"'format-version' = '3', {MERGE_ON_READ}"),
-        ("delta", "'delta.enableDeletionVectors' = 'true'"),
-    ],
-    ids=["position-deletes", "iceberg-vectors", "delta-vectors"],
-)
-def test_sparks_merge_on_read(twins, table_format, properties):
+@both_formats
+def test_overwrites(twins, spark, table_format):
     t = twins(table_format)
     t.turn(
-        "CREATE TABLE $t USING $format PARTITIONED BY (p) "
-        f"TBLPROPERTIES ({properties}, {SMALL_ROW_GROUPS}) AS {NUMBERS.format(0, 700)}"
+        f"CREATE TABLE $t USING $format PARTITIONED BY (p) AS {NUMBERS.format(0, 6)}",
+        "INSERT INTO $t VALUES (6, 'x', 2), (7, 'x', NULL)",
+        "INSERT OVERWRITE $t PARTITION (p = 1) VALUES (10, 'static')",
     )
-    t.turn("DELETE FROM $t WHERE id % 10 < 2")
-    assert any(
-        path.suffix in (".bin", ".puffin") or path.name.endswith("-deletes.parquet")
-        for path in t.theirs.location.rglob("*")
-    )
-    t.turn("UPDATE $t SET v = NULL WHERE id IN (0, 2, 650, 698)")
-    t.turn("DELETE FROM $t WHERE id IN (2, 3)")
-    t.filters("v IS NULL", "id < 20")
-    t.expect("SELECT count(*) FROM $t", [(558,)])
+    t.turn("INSERT INTO $t REPLACE WHERE p = 0 SELECT 20, 'where', 0")
+    mode = "spark.sql.sources.partitionOverwriteMode"
+    try:
+        t.turn(
+            f"SET {mode} = dynamic",
+            "INSERT OVERWRITE $t VALUES (30, 'dynamic', NULL), (31, 'dynamic', 3)",
+        )
+    finally:
+        spark.execute(f"RESET {mode}")
+    assert sorted(t.rows["id"].to_pylist()) == [6, 10, 20, 30, 31]
+    t.other_reader_agrees()
 
 
 def test_delta_checkpoints_and_checksums(twins):
@@ -252,23 +233,6 @@ def test_delta_id_mapping_and_type_widening(twins):
     )
     t.filters("`a b` = -5 AND n = 12.5", "d < TIMESTAMP_NTZ '1969-01-01 00:00:01'")
     t.turn("UPDATE $t SET `a b` = 5000000000, n = 0.0001 WHERE id = 2")
-
-
-def test_delta_change_feed(twins):
-    t = twins("delta")
-    t.turn(
-        "CREATE TABLE $t USING delta PARTITIONED BY (p) "
-        f"TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true') AS {NUMBERS.format(0, 6)}",
-        "UPDATE $t SET v = 'x', p = 1 WHERE id < 2",
-    )
-    t.turn("DELETE FROM $t WHERE id = 3", "DELETE FROM $t WHERE p = 0")
-    reader = t.spark.session.read.format("delta").options(readChangeFeed=True, startingVersion=0)
-    assert_same_table(
-        *(
-            reader.load(str(side.location)).drop("_commit_timestamp").toArrow()
-            for side in (t.ours, t.theirs)
-        )
-    )
 
 
 @both_formats

@@ -28,5 +28,5 @@ def test_cpp_example(tmp_path):
 
 def test_demo():
     story = output_of(sys.executable, "-m", "tools.demo", "--rows", "2000")
-    for once_per_format in ("1999", "[NOT_NULL_CONSTRAINT_VIOLATION]", "| doe@example.com"):
+    for once_per_format in ("1999", "[NOT_NULL_CONSTRAINT_VIOLATION]", "|doe@example.com"):
         assert story.count(once_per_format) >= 2

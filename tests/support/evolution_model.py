@@ -1,4 +1,4 @@
-"""Random sequences of ALTER, INSERT, UPDATE and DELETE, with the table that each must leave.
+"""Random sequences of ALTER, INSERT, UPDATE, DELETE and MERGE, and the table after each.
 
     for step in steps(seed=1, table="db.t", table_format="delta", count=30):
         run(step.sql)
@@ -133,6 +133,7 @@ class _Model:
             self.insert: 4,
             self.update: 4,
             self.delete: 2,
+            self.merge: 2,
             self.add: 4,
             self.drop: 2,
             self.rename: 3,
@@ -152,9 +153,14 @@ class _Model:
                 "delta.columnMapping.mode": self.mapping,
                 "delta.enableTypeWidening": "true",
                 "delta.checkpointInterval": self.rng.choice(["3", "10"]),
+                "delta.enableDeletionVectors": self.rng.choice(["true", "false", "false"]),
             }
         else:
-            properties = {"format-version": "2"}
+            properties = {"format-version": self.rng.choice(["2", "3"])}
+            for kind in ("update", "delete", "merge"):
+                modes = ["merge-on-read", "copy-on-write", "copy-on-write"]
+                properties[f"write.{kind}.mode"] = self.rng.choice(modes)
+        properties["sandur.parquet.row-group-rows"] = self.rng.choice(["2", "1000"])
         columns = ", ".join(f"{field.name} {field.type}" for field in self.root.fields)
         partitioning = self.rng.choice(["", " PARTITIONED BY (part)"])
         listed = ", ".join(f"'{key}' = '{value}'" for key, value in properties.items())
@@ -166,15 +172,36 @@ class _Model:
     # Rows.
 
     def insert(self) -> Iterator[str]:
-        tuples = []
-        for _ in range(self.rng.randint(2, 6)):
-            row = {field.name: self.value_for(field) for field in self.root.fields}
-            row.update(id=self.next_id, part=self.rng.choice(["north", "south", None]))
-            self.next_id += 1
-            self.rows.append(row)
-            values = (literal(row[field.name], field.type) for field in self.root.fields)
-            tuples.append(f"({', '.join(values)})")
-        yield f"INSERT INTO {self.table} VALUES {', '.join(tuples)}"
+        rows = [self.new_row() for _ in range(self.rng.randint(2, 6))]
+        self.rows += rows
+        yield f"INSERT INTO {self.table} {self.values(rows)}"
+
+    def merge(self) -> Iterator[str]:
+        """Replaces up to two rows whole, deletes one, and adds one."""
+        matched = self.pick(self.rows, 3)
+        source = [self.new_row() | {"id": row["id"]} for row in matched] + [self.new_row()]
+        deleted = matched[0]["id"] if matched else -1
+        by_id = {row["id"]: row for row in self.rows + source}
+        self.rows = [row for key, row in by_id.items() if key != deleted]
+        names = ", ".join(field.name for field in self.root.fields)
+        yield (
+            f"MERGE INTO {self.table} AS old USING (SELECT * FROM {self.values(source)} AS v({names}))"
+            f" AS new ON old.id = new.id WHEN MATCHED AND new.id = {deleted} THEN DELETE"
+            " WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *"
+        )
+
+    def new_row(self) -> Row:
+        row = {field.name: self.value_for(field) for field in self.root.fields}
+        row.update(id=self.next_id, part=self.rng.choice(["north", "south", None]))
+        self.next_id += 1
+        return row
+
+    def values(self, rows: list[Row]) -> str:
+        tuples = (
+            ", ".join(literal(row[field.name], field.type) for field in self.root.fields)
+            for row in rows
+        )
+        return f"VALUES ({'), ('.join(tuples)})"
 
     def update(self) -> Iterator[str]:
         condition, test = self.condition()

@@ -109,7 +109,8 @@ class Shell:
         raise failure(self.process.wait(), "\n".join(messages))
 
     def close(self) -> None:
-        self.process.communicate()
+        if self.process.stderr and not self.process.stderr.closed:
+            self.process.communicate()
         self._folder.cleanup()
 
     def __enter__(self) -> Self:

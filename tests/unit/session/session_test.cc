@@ -145,8 +145,7 @@ TEST_P(SessionTest, SchemaEvolvesOnlyWhenAsked) {
     return Rows({id_, arrow::field("score", arrow::float64(), false)}, "[[2, 0.5]]");
   };
   session_.Write(Rows({id_, name_}, R"([[1, "a"]])"), t_, WriteMode::kAppend);
-  EXPECT_ERROR(session_.Write(extra(), t_, WriteMode::kAppend), errc::kIncompatibleDataForTable,
-               "score");
+  EXPECT_ERROR(session_.Write(extra(), t_, WriteMode::kAppend), errc::kUnresolvedColumn, "score");
   EXPECT_ERROR(
       session_.Write(extra(), t_, WriteMode::kAppend, {.options = {{"mergeShema", "true"}}}),
       errc::kInvalidArgument, "`mergeSchema`");

@@ -127,6 +127,11 @@ FeatureNames FeaturesInUse(const Properties& configuration, const Schema& schema
   return used;
 }
 
+bool ConcernsReaders(std::string_view feature) {
+  const Feature* known = FindFeature(feature);
+  return known == nullptr || known->reader_version > 1;
+}
+
 std::string WritableFeature(std::string_view name) {
   std::vector<std::string> names;
   for (const Feature& feature : kFeatures) {

@@ -37,6 +37,8 @@ void CheckWritable(const Protocol& protocol, const std::string& location);
 FeatureNames FeaturesInUse(const Properties& configuration, const Schema& schema);
 // The proper spelling of a feature that users may ask for. Throws for any other.
 std::string WritableFeature(std::string_view name);
+// Whether readers must support the feature too, as they must any that we do not know.
+bool ConcernsReaders(std::string_view feature);
 
 struct ProtocolRequest {
   FeatureNames features{};

@@ -92,6 +92,8 @@ void ValidateColumnMetrics(const Properties& changed, const Schema& schema) {
 
 WriteRules WriteRulesOf(const Properties& properties) {
   WriteRules rules;
+  // Only Sandur honours it on Iceberg.
+  rules.append_only = GetFlag(properties, "delta.appendOnly").value_or(false);
   ParquetOptions& parquet = rules.parquet;
   parquet.codec = GetChoice(properties, kParquetCodec,
                             {"zstd", "snappy", "gzip", "lz4", "lz4_raw", "brotli", "uncompressed"})

@@ -12,6 +12,7 @@ namespace {
 Properties RecreatingProperties(const TableState& table) {
   Properties properties = table.definition.properties;
   std::erase_if(properties, [](const auto& entry) { return IsBookkeeping(entry.first); });
+  properties.erase("owner");  // Spark sets it itself, and refuses a statement that does.
   for (const auto& [key, value] : table.derived_properties) {
     if (key == "format-version" || key.starts_with("delta.min") ||
         key.starts_with("delta.feature."))

@@ -47,11 +47,12 @@ bool Runner::Run(const std::vector<ScriptStatement>& statements) {
 void Runner::RunOne(const std::string& statement) {
   const auto start = std::chrono::steady_clock::now();
   Result result = session_.Sql(statement);
-  if (Interrupted() && !result.has_rows()) {
+  const std::optional<WriteSummary>& summary = result.summary();
+  if (Interrupted() && !result.has_rows() && (!summary || summary->committed)) {
     Tell("Notice: Ctrl-C came too late to stop the statement, which has committed.");
   }
   std::string report;
-  if (const std::optional<WriteSummary>& summary = result.summary()) report = Describe(*summary);
+  if (summary) report = Describe(*summary);
   if (result.has_rows()) {
     if (format_ == OutputFormat::kParquet) destination_.Clear();
     destination_.Append([&](std::ostream& out) {

@@ -1,5 +1,8 @@
 #include "text.h"
 
+#include <unistd.h>
+
+#include <cerrno>
 #include <cstdio>
 
 namespace sandur::cli {
@@ -34,7 +37,12 @@ std::string Counted(int64_t count, std::string_view noun) {
 
 void Tell(std::string_view line) {
   const std::string whole = std::string(line) + "\n";
-  std::fwrite(whole.data(), 1, whole.size(), stderr);
+  // Ctrl-C interrupts a write to a full pipe, and the line may be the one that reports a commit.
+  for (std::string_view rest = whole; !rest.empty();) {
+    const ssize_t count = write(STDERR_FILENO, rest.data(), rest.size());
+    if (count < 0 && errno != EINTR) return;
+    if (count > 0) rest.remove_prefix(static_cast<size_t>(count));
+  }
 }
 
 }  // namespace sandur::cli

@@ -1,7 +1,6 @@
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -76,8 +75,7 @@ class Draft {
     if (link(path(), target.c_str()) == 0) return true;
     const int cause = errno;
     if (cause == EPERM || cause == EOPNOTSUPP || cause == ENOSYS) {
-      return syscall(SYS_renameat2, AT_FDCWD, path(), AT_FDCWD, target.c_str(), RENAME_NOREPLACE) ==
-             0;
+      return renameat2(AT_FDCWD, path(), AT_FDCWD, target.c_str(), RENAME_NOREPLACE) == 0;
     }
     // Over NFS a link can succeed and still report failure, when its reply is lost.
     struct stat status{};

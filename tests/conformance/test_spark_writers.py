@@ -43,7 +43,7 @@ def test_spark_is_one_of_eight_writers_on_iceberg(sandur, spark):
         finally:
             finished.set()
     by_sandur = [entry for writer in writers for entry in writer.result()]
-    print(f"Spark committed {len(by_spark)} of 9, and Sandur {len(by_sandur)}")
+    assert {entry.is_append for entry in by_sandur} == {True, False}
     expected = ledger.rows_after(by_spark + by_sandur)
     assert sandur.records(QUERY.format("bank")) == expected
     assert spark.arrow(QUERY.format(in_spark)).to_pylist() == expected

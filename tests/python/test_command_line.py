@@ -1,10 +1,12 @@
 """Flags, scripts, exit statuses and the terminal."""
 
+import fcntl
 import os
 import pty
 import re
 import signal
 import subprocess
+import time
 
 import pytest
 from folders import contents
@@ -160,6 +162,27 @@ def test_ctrl_c_changes_nothing(sandur, rest):
         assert process.wait() == 1
     assert contents(sandur.warehouse) == before
     assert sandur.records("SELECT * FROM t") == []
+
+
+def test_ctrl_c_after_the_commit_says_so(sandur):
+    sandur.execute("CREATE TABLE t (id INT) USING delta")
+    log = sandur.warehouse / "default/t/_delta_log"
+    # The checksum cannot be written, and the notice of that waits for room in a full pipe.
+    (log / f"{1:020}.crc/blocked").mkdir(parents=True)
+    reader, writer = os.pipe()
+    os.write(writer, b"\n" * fcntl.fcntl(writer, fcntl.F_GETPIPE_SZ))
+    command = [*sandur.command, "-e", "INSERT INTO t VALUES (1); INSERT INTO t VALUES (2)"]
+    with subprocess.Popen(command, stderr=writer) as process, open(reader) as messages:
+        os.close(writer)
+        while not (log / f"{1:020}.json").exists() and process.poll() is None:
+            time.sleep(0.01)
+        process.send_signal(signal.SIGINT)
+        _, too_late, summary, cancelled = messages.read().strip().splitlines()
+        assert process.wait() == 1
+    assert too_late.endswith("which has committed.")
+    assert summary.startswith("Inserted 1 row")
+    assert cancelled.startswith("[CANCELLED]")
+    assert sandur.records("SELECT * FROM t") == [{"id": 1}]
 
 
 def test_the_shell_outlives_errors_and_ctrl_c(sandur):

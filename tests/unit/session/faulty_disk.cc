@@ -72,6 +72,9 @@ STAND_IN(int, fsync, (int fd), "sync", fd, fd)
 STAND_IN(int, fdatasync, (int fd), "sync", fd, fd)
 STAND_IN(int, link, (const char* from, const char* to), "link", to, from, to)
 STAND_IN(int, rename, (const char* from, const char* to), "rename", to, from, to)
+STAND_IN(int, renameat2,
+         (int from_folder, const char* from, int to_folder, const char* to, unsigned flags),
+         "rename", to, from_folder, from, to_folder, to, flags)
 STAND_IN(int, unlink, (const char* path), "remove", path, path)
 STAND_IN(int, remove, (const char* path), "remove", path, path)
 STAND_IN(int, mkdir, (const char* path, mode_t mode), "mkdir", path, path, mode)

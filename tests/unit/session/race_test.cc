@@ -172,6 +172,36 @@ TEST_P(RaceTest, FilesAreVacuumed) {
   EXPECT_GT(missed, 0);
 }
 
+TEST_P(EveryLayoutRaceTest, NoAtomicWayToTakeName) {
+  const std::string before = lake_.State();
+  const auto error = lake_.Attempt(kAdd, [](const DiskCall& call) {
+    if (call.verb == "link") return EPERM;
+    return call.verb == "rename" ? EINVAL : 0;
+  });
+  ASSERT_TRUE(error);
+  EXPECT_THAT(error->what(), HasSubstr("cannot create a name atomically"));
+  EXPECT_EQ(lake_.State(), before);
+  EXPECT_THAT(lake_.NewFiles(), IsEmpty());
+}
+
+TEST_P(EveryLayoutRaceTest, RivalCreatesTableFirst) {
+  const auto create = [](const char* how, int id) {
+    return Format("CREATE {} ${{u}} ${{using}} AS SELECT {} AS id, 'x' AS p", how, id);
+  };
+  const auto attempt = [&](const char* how) {
+    return lake_.Attempt(create(how, 1), [&, first = true](const DiskCall& call) mutable {
+      if (CreatesDataFile(call) && std::exchange(first, false)) lake_.Run(create("TABLE", 2));
+      return 0;
+    });
+  };
+  EXPECT_THAT(attempt("TABLE").value().what(), HasSubstr("[TABLE_OR_VIEW_ALREADY_EXISTS]"));
+  EXPECT_EQ(lake_.Lines("SELECT id FROM ${u}"), "2 id ");
+  EXPECT_FALSE(attempt("TABLE IF NOT EXISTS"));
+  EXPECT_EQ(lake_.Lines("SELECT id FROM ${u}"), "2 id ");
+  EXPECT_FALSE(attempt("OR REPLACE TABLE"));
+  EXPECT_EQ(lake_.Lines("SELECT id FROM ${u}"), "1 id ");
+}
+
 TEST_P(EveryLayoutRaceTest, NoHardLinks) {
   const std::string expected = lake_.StateAfter(std::string(kDouble) + ";" + kAdd);
   int links = 0;

@@ -35,6 +35,13 @@ bool IsWidening(const Type& from, const Type& to) {
   }
 }
 
+// The feature's preview let an integer become any decimal that holds its digits.
+bool IsPreviewWidening(const Type& from, const Type& to) {
+  return (from.kind == TypeKind::kByte && HoldsDecimal(to, 3, 0)) ||
+         (from.kind == TypeKind::kShort && HoldsDecimal(to, 5, 0)) ||
+         (from.kind == TypeKind::kLong && HoldsDecimal(to, 19, 0));
+}
+
 // Changes that no stored value notices, and that need no table feature.
 bool IsFree(const Type& from, const Type& to) {
   if (from.kind == TypeKind::kNull) return true;
@@ -81,7 +88,10 @@ void CheckRecordedTypeChanges(const Schema& schema) {
     for (const Json& change : ChangesOf(*chain.back())) {
       const Type from = ParseTypeName(RequiredText(change, "fromType"));
       const Type to = ParseTypeName(RequiredText(change, "toType"));
-      if (IsWidening(from, to) || IsFree(from, to) || SameType(from, to)) continue;
+      if (IsWidening(from, to) || IsPreviewWidening(from, to) || IsFree(from, to) ||
+          SameType(from, to)) {
+        continue;
+      }
       throw Error(errc::kUnsupportedTableFeature,
                   Format("the column {} was changed from {} to {}, which Sandur cannot read",
                          QuotePath(PathOf(chain)), ToString(from), ToString(to)));

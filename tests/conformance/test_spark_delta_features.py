@@ -79,6 +79,7 @@ def test_engines_take_turns(sandur, spark, twins, kind):
     pair.turn(*edits(1))
     assert any(pair.ours.location.glob("deletion_vector_*.bin")) == (VECTORS in properties)
     pair.turn(*edits(2))
+    pair.other_reader_agrees()
     pair.filters("id = 4", "id > 240", "v = 'u2m'", "p IS NULL")
     pair.expect("SELECT count(*), min(id), max(id) FROM $t", [(245, 0, 302)])
 

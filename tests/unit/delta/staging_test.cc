@@ -173,6 +173,22 @@ TEST_F(StagingTest, WidensTypes) {
       {"fromType":"integer","toType":"decimal(12,2)","fieldPath":"value"}])json"));
 }
 
+TEST_F(StagingTest, ReadsAcrossRecordedChangesOnlyIfTheyLoseNothing) {
+  Create(Define(IdAndName()));
+  const auto record = [&](int64_t version, const std::string& type) {
+    Json metadata = Actions(0, "metaData").at(0);
+    metadata["schemaString"] =
+        Format(R"({{"type":"struct","fields":[{{"name":"n","type":"{0}",)"
+               R"("metadata":{{"delta.typeChanges":[{{"fromType":"byte","toType":"{0}"}}]}}}}]}})",
+               type);
+    WriteLog(version, {Json{{"metaData", metadata}}.dump()});
+  };
+  record(1, "decimal(4,1)");
+  EXPECT_EQ(ToString(Reopen()->schema().fields.at(0).type), "decimal(4,1)");
+  record(2, "decimal(3,1)");
+  EXPECT_ERROR(Reopen(), errc::kUnsupportedTableFeature, "from tinyint to decimal(3,1)");
+}
+
 TEST_F(StagingTest, TurnsColumnMappingOnAndOff) {
   Create(Define(Nested(), {{"delta.dataSkippingStatsColumns", "id"}}, {"name"}));
   Append({}, {Value("x")});

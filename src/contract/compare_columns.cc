@@ -166,7 +166,8 @@ class ColumnComparer {
     CompareDefaults(path, added, field);
     if (added.nullable == field.nullable) return;
     Alter(Phase::kTighten, field.default_sql ? rule::kSetNotNull : rule::kRequireNewColumn, path,
-          "is new and NOT NULL, so the table must have no rows yet", "SET NOT NULL");
+          "is new and NOT NULL; if there are rows, first add it as nullable and fill it",
+          "SET NOT NULL");
   }
 
   void DropColumn(const ColumnPath& path, const Field& old) {

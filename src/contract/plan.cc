@@ -118,6 +118,52 @@ std::optional<ContractChange> Relocation(const Transaction& transaction, const C
   return change;
 }
 
+bool HasRequiredMember(const Field& field) {
+  return field.type.kind == TypeKind::kStruct &&
+         std::ranges::any_of(field.type.children, [](const Field& member) {
+           return !member.nullable || HasRequiredMember(member);
+         });
+}
+
+// What the schemas alone do not tell of a new column.
+void Qualify(Difference& addition, const Contract& contract, const Snapshot& draft) {
+  if (const auto names = contract.former_names.find(addition.column);
+      names != contract.former_names.end())
+    addition.message += Format(", since there is no `{}` to rename", names->second.back());
+  if (HasRequiredMember(draft.schema().Resolve(addition.column)) &&
+      draft.Rules().null_struct_violates_children) {
+    addition.rule = rule::kRequireNewColumn;
+    addition.message += "; it has a NOT NULL field, so no write may leave it out";
+  }
+}
+
+// A copy of the table is to have what the contract leaves alone, too.
+void Inherit(TableDefinition& wanted, const Properties& properties, const Matches& matches,
+             const Contract& contract, const Intent& intent) {
+  for (const auto& [key, value] : properties) {
+    if (!contract.unset_properties.contains(key)) wanted.properties.emplace(key, value);
+  }
+  std::map<FieldId, Properties> kept;
+  WalkFields(wanted.schema.fields, [&](const FieldChain& chain) {
+    const Field* old = OldField(matches, *chain.back());
+    if (old == nullptr) return;
+    for (const auto& [key, value] : old->metadata) {
+      if (!intent.removes_metadata(PathOf(chain), key)) kept[chain.back()->id][key] = value;
+    }
+  });
+  EditFields(wanted.schema.fields, [&](Field& field) { field.metadata.merge(kept[field.id]); });
+}
+
+Intent IntentOf(const Contract& contract) {
+  return {.removes_metadata =
+              [&](const ColumnPath& path, const std::string& key) {
+                const auto keys = contract.unset_metadata.find(path);
+                return keys != contract.unset_metadata.end() && keys->second.contains(key);
+              },
+          .respells_name =
+              [&](const ColumnPath& path) { return contract.former_names.contains(path); }};
+}
+
 // `location` is the table's, or empty if it is not known.
 void PlanAlteration(const Transaction& transaction, const Contract& contract,
                     const SnapshotPtr& table, const std::string& location, TablePlan& plan) {
@@ -127,27 +173,23 @@ void PlanAlteration(const Transaction& transaction, const Contract& contract,
   const Properties enablers = EnablersFor(contract, state, format);
   Properties properties = contract.definition.properties;
   properties.insert_range(enablers);
-  TableState wanted = AsDeclared(*DraftTable(transaction, contract, format, enablers),
-                                 std::move(properties), contract);
+  const SnapshotPtr draft = DraftTable(transaction, contract, format, enablers);
+  TableState wanted = AsDeclared(*draft, std::move(properties), contract);
   const Schema& schema = wanted.definition.schema;
   CheckNewConditions(transaction, wanted.definition, state.definition.checks);
   const Matches matches = MatchByName(table->schema(), schema, contract.former_names);
+  const Intent intent = IntentOf(contract);
 
   if (std::optional<ContractChange> change =
           Relocation(transaction, contract, wanted, state.format, location)) {
     plan.changes = {*std::move(change)};
   } else {
-    const Intent intent{
-        .removes_metadata =
-            [&](const ColumnPath& path, const std::string& key) {
-              const auto keys = contract.unset_metadata.find(path);
-              return keys != contract.unset_metadata.end() && keys->second.contains(key);
-            },
-        .respells_name =
-            [&](const ColumnPath& path) { return contract.former_names.contains(path); }};
     std::vector<Difference> differences =
         CompareTables(state, wanted.definition, matches, contract);
     differences.append_range(CompareColumns(table->schema(), schema, matches, intent));
+    for (Difference& difference : differences) {
+      if (difference.rule.code == rule::kAddColumn.code) Qualify(difference, contract, *draft);
+    }
     plan.changes =
         Rehearse(transaction, {contract.target, table}, contract, std::move(differences));
   }
@@ -156,6 +198,8 @@ void PlanAlteration(const Transaction& transaction, const Contract& contract,
   };
   if (std::ranges::none_of(plan.changes, needs_copy)) return;
   if (!location.empty() && wanted.location == location) wanted.location += "_migrated";
+  Inherit(wanted.definition, format == state.format ? state.definition.properties : Properties(),
+          matches, contract, intent);
   plan.migration = Migration(contract.target, wanted, matches);
 }
 

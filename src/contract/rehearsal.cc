@@ -8,6 +8,7 @@
 #include "contract/draft.h"
 #include "contract/line_finder.h"
 #include "core/text.h"
+#include "delta/protocol.h"
 
 namespace sandur::contract {
 namespace {
@@ -24,7 +25,9 @@ std::optional<ContractChange> RaisedVersion(const TableState& before, const Tabl
   if (!readers && after.min_writer_version <= before.min_writer_version && features.empty())
     return {};
   // From Delta's reader version 3 on, a feature can shut out readers with no new version.
-  const bool any_reader = readers || (after.min_reader_version >= 3 && !features.empty());
+  const bool any_reader = readers || std::ranges::any_of(features, delta::ConcernsReaders);
+  // Lower versions imply features that the table need not use.
+  if (after.min_writer_version < delta::kListingWriterVersion) features.clear();
   return ChangeOf(any_reader ? rule::kRaiseReaderVersion : rule::kRaiseWriterVersion,
                   Format("the table then needs {} reader version {} and writer version {}{}",
                          after.format, after.min_reader_version, after.min_writer_version,

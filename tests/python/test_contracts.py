@@ -219,10 +219,27 @@ def test_raising_a_version_is_breaking(live):
     live.run("plan", "contracts")
 
 
+def test_only_features_that_readers_need_break_them(cli, tmp_path):
+    project = Project(cli, tmp_path, "delta")
+    text = "CREATE TABLE t (at TIMESTAMP_NTZ) USING delta"
+    project.write(text, "old.sql")
+    for flag, rule in (("ChangeDataFeed", "writer"), ("DeletionVectors", "reader")):
+        project.write(f"{text} TBLPROPERTIES ('delta.enable{flag}' = 'true')", "new.sql")
+        assert project.rules("diff", "old.sql", "new.sql")[1:] == [f"raise-{rule}-version"]
+
+
+def test_a_new_struct_with_a_required_field(live):
+    live.write(USERS.replace("age INT,", "age INT, s STRUCT<a: INT NOT NULL>,"))
+    rule = {"iceberg": "add-column", "delta": "require-new-column"}[live.format]
+    assert live.rules("plan", "contracts") == [rule]
+
+
 def test_a_rename_is_declared_and_never_guessed(live):
     renamed = USERS.replace("name VARCHAR(10)", "full_name VARCHAR(10)")
     live.write(renamed)
     assert {"add-column", "drop-column"} <= set(live.rules("plan", "contracts"))
+    live.write(renamed.replace("VARCHAR(10)", "VARCHAR(10) RENAMED FROM nmae"))
+    assert "no `nmae` to rename" in live.run("plan", "contracts", status=3).stdout
     live.write(renamed.replace("VARCHAR(10)", "VARCHAR(10) RENAMED FROM name"))
     live.run("apply", "contracts", "--allow-breaking")
     assert live.sql("SELECT full_name FROM shop.users") == [{"full_name": "Ada"}]
@@ -261,7 +278,11 @@ def test_what_a_file_does_not_mention_is_left_alone(live):
 
 @pytest.mark.parametrize("change", ["type", "format"])
 def test_what_cannot_be_done_in_place_comes_with_a_migration(live, change):
-    live.sql("UPDATE shop.users SET address.zip = '007'")
+    live.sql(
+        "UPDATE shop.users SET address.zip = '007';"
+        "ALTER TABLE shop.users SET TBLPROPERTIES ('team' = 'a');"
+        "ALTER TABLE shop.users ALTER COLUMN age SET METADATA ('pii' = 'yes')"
+    )
     other = {"iceberg": "delta", "delta": "iceberg"}[live.format]
     edit = {"type": ("zip: STRING", "zip: BIGINT"), "format": ("$format", other)}[change]
     live.write(USERS.replace(*edit))
@@ -269,6 +290,8 @@ def test_what_cannot_be_done_in_place_comes_with_a_migration(live, change):
     [finding] = live.report("plan", "contracts")
     assert finding["rule"] == f"change-{change}"
     live.sql(";".join(finding["migration"]))
+    kept = re.findall("pii|team", live.run("export", "shop.users").stdout)
+    assert kept == {"type": ["pii", "team"], "format": ["pii"]}[change]
     live.run("plan", "contracts")
     assert live.sql("SELECT address.zip FROM shop.users") == [
         {"zip": 7 if change == "type" else "007"}

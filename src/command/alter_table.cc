@@ -116,6 +116,8 @@ WriteSummary AlterTable(const Transaction& transaction, const LoadedTable& table
     change.description = statements.size() == 1 ? description : "UPDATE SCHEMA";
     current = after;
   }
+  NoteForeignProperties(transaction.context(), table.snapshot->definition().properties,
+                        current->state());
   if (ChangesAnything(table.snapshot->state(), current->state())) change.staged = current;
   return transaction.Commit(*table.target.table, std::move(change), staged);
 }

@@ -4,6 +4,7 @@
 
 #include "command/alter_actions.h"
 #include "command/definitions.h"
+#include "command/row_change.h"
 #include "command/schema_merge.h"
 #include "core/text.h"
 #include "io/location.h"
@@ -116,6 +117,9 @@ WriteSummary Publish(Transaction& transaction, const Target& target, Change chan
     const write::Constraints can_be_evaluated(write, write::AllColumns(schema));
   }
   if (change.read) write::RemoveAllFiles(transaction.context(), change);
+  // A table that cannot be written for another reason may still be replaced.
+  if (!change.removed.empty() && change.read->definition().properties.contains("delta.appendOnly"))
+    RequireMutableRows(transaction.BeginWrite(target, change.read, staged));
   return transaction.Commit(*target.table, std::move(change), staged);
 }
 
@@ -158,6 +162,7 @@ std::optional<WriteSummary> CreateOrReplace(Transaction& transaction,
   change.staged = existing ? transaction.Stage({target, existing}, definition, StageMode::kReplace)
                            : target.table->StageCreate(definition);
   CheckDefaultsKept(definition.schema, change.staged->schema());
+  NoteForeignProperties(transaction.context(), {}, change.staged->state());
   return Publish(transaction, target, std::move(change), rows);
 }
 

@@ -186,6 +186,22 @@ std::string StoredKey(const std::string& key) {
   return EqualsIgnoreCase(key, "delta.schema.autoMerge") ? kAutoMerge : key;
 }
 
+void NoteForeignProperties(const Context& context, const Properties& before,
+                           const TableState& after) {
+  const auto owner = [](const std::string& key) -> std::string_view {
+    if (key.starts_with("delta.") && key != "delta.appendOnly") return "delta";
+    const bool iceberg = key == "format-version" || key.starts_with("write.") ||
+                         key.starts_with("read.") || key.starts_with("commit.") ||
+                         key.starts_with("history.expire.");
+    return iceberg ? "iceberg" : "";
+  };
+  for (const auto& [key, value] : after.definition.properties) {
+    if (before.contains(key) || owner(key).empty() || owner(key) == after.format) continue;
+    context.notice(Format("The property `{}` is for {} tables. It is kept, but does nothing here.",
+                          key, owner(key)));
+  }
+}
+
 Properties LowerKeys(const Properties& options) {
   Properties lowered;
   for (const auto& [key, value] : options) lowered[ToLower(key)] = value;

@@ -26,6 +26,9 @@ void CheckGeneratedColumns(const Transaction& transaction, const Schema& schema)
 
 // The key under which a table property is kept.
 std::string StoredKey(const std::string& key);
+// Gives a notice of each new property that only the other format heeds.
+void NoteForeignProperties(const Context& context, const Properties& before,
+                           const TableState& after);
 // For options, whose names ignore case.
 Properties LowerKeys(const Properties& options);
 

@@ -223,11 +223,12 @@ std::optional<WriteSummary> CreateTable(Transaction& transaction, const sql::Cre
   try {
     return CreateOrReplace(transaction, statement, rows, then);
   } catch (const Error& error) {
+    if (error.code() != errc::kTableOrViewAlreadyExists) throw;
     // Also when another writer got there first.
-    if (error.code() != errc::kTableOrViewAlreadyExists ||
-        statement.mode != Mode::kCreateIfNotExists)
-      throw;
-    return std::nullopt;
+    if (statement.mode == Mode::kCreateIfNotExists) return std::nullopt;
+    const auto rival = FindTarget(transaction.workspace(), statement.table).table;
+    if (statement.mode != Mode::kCreateOrReplace || !rival || !rival->LoadLatest()) throw;
+    throw Error(errc::kConcurrentModification, "another writer created the table first");
   }
 }
 

@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from tools.harness.readers import delta_query
+
 both_formats = pytest.mark.parametrize("table_format", ["iceberg", "delta"])
 MERGE_ON_READ = "'write.delete.mode' = 'merge-on-read', 'write.update.mode' = 'merge-on-read'"
 
@@ -151,4 +153,5 @@ def test_empty_partition_values_and_new_leaves_across_a_checkpoint(twins):
     t.expect(
         "SELECT id, m['k'].a, m['k'].b FROM $t WHERE p IS NULL", [(1, 4, None), (2, None, None)]
     )
-    t.other_reader_agrees()
+    # Without the map, since delta-rs cannot read one whose values have gained a field.
+    assert len(delta_query(t.ours.location, "SELECT id FROM t WHERE p IS NULL")) == 2

@@ -16,13 +16,10 @@ Error Incompatible(const std::string& path, std::string_view problem) {
   return {errc::kIncompatibleDataForTable, Format("cannot write column `{}`: {}", path, problem)};
 }
 
-bool IsPointInTime(const Type& type) {
-  return IsDatetime(type) || type.kind == kTimestampNanos || type.kind == kTimestampNtzNanos;
-}
-
 bool MayAssignScalar(const Type& from, const Type& to, AssignmentRules rules) {
   if (from.kind == kNull || (from.kind == to.kind && !from.IsNested())) return true;
   if (from.IsNumeric() && to.IsNumeric()) return true;
+  if (to.kind == kTime) return from.kind == kString && rules.literal;
   if (IsPointInTime(to)) return IsPointInTime(from) || (from.kind == kString && rules.literal);
   return to.kind == kString && !from.IsNested() && rules.policy == AssignmentPolicy::kAnsi;
 }

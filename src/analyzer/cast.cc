@@ -17,10 +17,6 @@ using enum TypeKind;
 constexpr int kMicrosScale = 6;
 constexpr size_t kShownCharacters = 100;
 
-bool IsNanos(const Type& type) {
-  return type.kind == kTimestampNanos || type.kind == kTimestampNtzNanos;
-}
-
 bool CanCastNumber(const Type& number, const Type& other) {
   return other.IsNumeric() || other.kind == kBoolean || other.kind == kTimestamp ||
          (IsInterval(other) && !number.IsFloating());
@@ -43,7 +39,7 @@ bool CanCast(const Type& from, const Type& to) {
   }
   if (from.IsNumeric()) return CanCastNumber(from, to);
   if (to.IsNumeric()) return CanCastNumber(to, from);
-  return (IsDatetime(from) || IsNanos(from)) && (IsDatetime(to) || IsNanos(to));
+  return IsPointInTime(from) && IsPointInTime(to);
 }
 
 std::string ToText(const Datum& value, const Type& type, const TimeZone& zone) {
@@ -162,14 +158,11 @@ class ScalarCast {
   }
 
   Value BetweenDatetimes() const {
-    const auto is_instant = [](const Type& type) {
-      return type.kind == kTimestamp || type.kind == kTimestampNanos;
-    };
     int64_t micros = value_.integer();
     if (IsNanos(from_)) micros = FloorDiv(micros, 1000);
     if (from_.kind == kDate) micros = std::get<int64_t>(Fit(Wide{micros} * kMicrosPerDay));
-    if (is_instant(from_) && !is_instant(to_)) micros = zone_.ToLocal(micros);
-    if (!is_instant(from_) && is_instant(to_)) micros = zone_.ToInstant(micros);
+    if (IsInstant(from_) && !IsInstant(to_)) micros = zone_.ToLocal(micros);
+    if (!IsInstant(from_) && IsInstant(to_)) micros = zone_.ToInstant(micros);
     if (to_.kind == kDate) return FloorDiv(micros, kMicrosPerDay);
     if (!IsNanos(to_)) return micros;
     return Fit(Wide{micros} * 1000 + (IsNanos(from_) ? FloorMod(value_.integer(), 1000) : 0));

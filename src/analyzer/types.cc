@@ -32,7 +32,7 @@ Type CommonNumeric(const Type& a, const Type& b) {
 std::optional<Type> CommonWithString(const Type& other) {
   if (other.IsIntegral()) return Type::Of(kLong);
   if (other.IsNumeric()) return Type::Of(kDouble);
-  if (other.IsNested() || IsInterval(other) || IsOpaque(other)) return {};
+  if (other.IsNested() || IsInterval(other) || other.kind == kVariant) return {};
   return other;
 }
 
@@ -78,6 +78,11 @@ std::string TypeName(const Type& type) {
 
 bool IsTimestamp(const Type& type) { return type.kind == kTimestamp || type.kind == kTimestampNtz; }
 bool IsDatetime(const Type& type) { return type.kind == kDate || IsTimestamp(type); }
+bool IsNanos(const Type& type) {
+  return type.kind == kTimestampNanos || type.kind == kTimestampNtzNanos;
+}
+bool IsPointInTime(const Type& type) { return IsDatetime(type) || IsNanos(type); }
+bool IsInstant(const Type& type) { return type.kind == kTimestamp || type.kind == kTimestampNanos; }
 
 bool IsInterval(const Type& type) {
   return type.kind == kYearMonthInterval || type.kind == kDayTimeInterval;
@@ -173,8 +178,10 @@ std::optional<Type> CommonType(const Type& a, const Type& b) {
   if (a.kind == b.kind) return a;
   if (a.kind == kString) return CommonWithString(b);
   if (b.kind == kString) return CommonWithString(a);
-  if (!IsDatetime(a) || !IsDatetime(b)) return {};
-  return Type::Of(a.kind == kTimestamp || b.kind == kTimestamp ? kTimestamp : kTimestampNtz);
+  if (!IsPointInTime(a) || !IsPointInTime(b)) return {};
+  const bool instant = IsInstant(a) || IsInstant(b);
+  if (IsNanos(a) || IsNanos(b)) return Type::Of(instant ? kTimestampNanos : kTimestampNtzNanos);
+  return Type::Of(instant ? kTimestamp : kTimestampNtz);
 }
 
 Type CommonType(const Exprs& exprs, std::string_view what) {

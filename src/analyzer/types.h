@@ -17,6 +17,11 @@ std::string TypeName(const Type& type);
 
 bool IsTimestamp(const Type& type);
 bool IsDatetime(const Type& type);
+bool IsNanos(const Type& type);
+// A date, or a timestamp of either precision.
+bool IsPointInTime(const Type& type);
+// A timestamp that is not on a wall clock.
+bool IsInstant(const Type& type);
 bool IsInterval(const Type& type);
 // Types that can be selected, but that no function takes.
 bool IsOpaque(const Type& type);

@@ -1,6 +1,7 @@
 #include "datafile/variant_encoding.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <utility>
 
@@ -100,32 +101,51 @@ void AppendFloating(Primitive primitive, Floating number, std::string& out) {
   out.append(reinterpret_cast<const char*>(&number), sizeof number);
 }
 
-// For the types whose values are integers: the primitive, and its bytes.
-std::pair<Primitive, size_t> IntegerLayout(const Type& type) {
-  switch (type.kind) {
-    case TypeKind::kByte:
-      return {Primitive::kInt8, 1};
-    case TypeKind::kShort:
-      return {Primitive::kInt16, 2};
-    case TypeKind::kInt:
-      return {Primitive::kInt32, 4};
-    case TypeKind::kLong:
-      return {Primitive::kInt64, 8};
-    case TypeKind::kDate:
-      return {Primitive::kDate, 4};
-    case TypeKind::kTime:
-      return {Primitive::kTime, 8};
-    case TypeKind::kTimestamp:
-      return {Primitive::kTimestamp, 8};
-    case TypeKind::kTimestampNtz:
-      return {Primitive::kTimestampNtz, 8};
-    case TypeKind::kTimestampNanos:
-      return {Primitive::kTimestampNanos, 8};
-    case TypeKind::kTimestampNtzNanos:
-      return {Primitive::kTimestampNtzNanos, 8};
-    default:
-      throw Error(errc::kInternalError, Format("a variant cannot hold {}", ToString(type)));
-  }
+// How a type whose values are integers is encoded.
+struct IntegerLayout {
+  TypeKind kind;
+  Primitive primitive;
+  size_t width;
+};
+
+constexpr auto kIntegerLayouts = std::to_array<IntegerLayout>({
+    {TypeKind::kByte, Primitive::kInt8, 1},
+    {TypeKind::kShort, Primitive::kInt16, 2},
+    {TypeKind::kInt, Primitive::kInt32, 4},
+    {TypeKind::kLong, Primitive::kInt64, 8},
+    {TypeKind::kDate, Primitive::kDate, 4},
+    {TypeKind::kTime, Primitive::kTime, 8},
+    {TypeKind::kTimestamp, Primitive::kTimestamp, 8},
+    {TypeKind::kTimestampNtz, Primitive::kTimestampNtz, 8},
+    {TypeKind::kTimestampNanos, Primitive::kTimestampNanos, 8},
+    {TypeKind::kTimestampNtzNanos, Primitive::kTimestampNtzNanos, 8},
+});
+
+std::string FirstBytes(std::string_view bytes, size_t count) {
+  if (bytes.size() < count) throw Malformed();
+  return std::string(bytes.substr(0, count));
+}
+
+// An integer that is narrower than `Number` keeps its sign.
+template <typename Number>
+Number FirstNumber(std::string_view bytes, size_t width = sizeof(Number)) {
+  std::string wide = FirstBytes(bytes, width);
+  wide.resize(sizeof(Number), static_cast<int8_t>(wide.back()) < 0 ? '\xff' : '\0');
+  Number number = 0;
+  std::memcpy(&number, wide.data(), sizeof number);
+  return number;
+}
+
+std::pair<Value, Type> ParseDecimal(std::string_view bytes, size_t width) {
+  const auto scale = static_cast<int>(TakeNumber(bytes, 1));
+  const auto unscaled = FirstNumber<Int128>(bytes, width);
+  const Int128 limit = PowerOfTen(kMaxDecimalPrecision);
+  if (scale > kMaxDecimalPrecision || unscaled >= limit || unscaled <= -limit) throw Malformed();
+  return {unscaled, Type::Decimal(kMaxDecimalPrecision, scale)};
+}
+
+bool Is(Basic basic, std::string_view value) {
+  return (TakeNumber(value, 1) & 3U) == std::to_underlying(basic);
 }
 
 }  // namespace
@@ -147,6 +167,9 @@ std::vector<std::string_view> ParseNames(std::string_view metadata) {
   return names;
 }
 
+bool IsObject(std::string_view value) { return Is(Basic::kObject, value); }
+bool IsArray(std::string_view value) { return Is(Basic::kArray, value); }
+
 Object ParseObject(std::string_view value) {
   const size_t header = TakeNumber(value, 1);
   if ((header & 3U) != std::to_underlying(Basic::kObject)) throw Malformed();
@@ -166,6 +189,58 @@ Object ParseObject(std::string_view value) {
   return object;
 }
 
+std::vector<std::string_view> ParseArray(std::string_view value) {
+  const size_t header = TakeNumber(value, 1);
+  const size_t width = (header >> 2U & 3U) + 1;
+  const size_t count = TakeNumber(value, (header >> 4U & 1U) != 0 ? 4 : 1);
+  if (count >= value.size() / width) throw Malformed();
+  const std::string_view values = value.substr((count + 1) * width);
+  std::vector<std::string_view> elements;
+  while (elements.size() < count) {
+    const size_t offset = TakeNumber(value, width);
+    if (offset >= values.size()) throw Malformed();
+    elements.push_back(values.substr(offset));
+  }
+  return elements;
+}
+
+std::pair<Value, Type> ParsePrimitive(std::string_view value) {
+  const bool is_short_string = Is(Basic::kShortString, value);
+  const size_t details = TakeNumber(value, 1) >> 2U;
+  if (is_short_string) return {FirstBytes(value, details), Type::Of(TypeKind::kString)};
+  const auto primitive = static_cast<Primitive>(details);
+  switch (primitive) {
+    case Primitive::kNull:
+      return {};
+    case Primitive::kTrue:
+    case Primitive::kFalse:
+      return {primitive == Primitive::kTrue, Type::Of(TypeKind::kBoolean)};
+    case Primitive::kFloat:
+      return {double{FirstNumber<float>(value)}, Type::Of(TypeKind::kFloat)};
+    case Primitive::kDouble:
+      return {FirstNumber<double>(value), Type::Of(TypeKind::kDouble)};
+    case Primitive::kDecimal4:
+      return ParseDecimal(value, 4);
+    case Primitive::kDecimal8:
+      return ParseDecimal(value, 8);
+    case Primitive::kDecimal16:
+      return ParseDecimal(value, 16);
+    case Primitive::kBinary:
+    case Primitive::kString: {
+      const size_t size = TakeNumber(value, 4);
+      return {FirstBytes(value, size),
+              Type::Of(primitive == Primitive::kString ? TypeKind::kString : TypeKind::kBinary)};
+    }
+    case Primitive::kUuid:
+      return {UuidFromBytes(FirstBytes(value, 16)), Type::Of(TypeKind::kUuid)};
+    default: {
+      const auto* layout = std::ranges::find(kIntegerLayouts, primitive, &IntegerLayout::primitive);
+      if (layout == kIntegerLayouts.end()) throw Malformed();
+      return {FirstNumber<int64_t>(value, layout->width), Type::Of(layout->kind)};
+    }
+  }
+}
+
 void AppendPrimitive(const Value& value, const Type& type, std::string& out) {
   if (IsNull(value)) {
     AppendHeader(Primitive::kNull, out);
@@ -180,9 +255,12 @@ void AppendPrimitive(const Value& value, const Type& type, std::string& out) {
   } else if (type.kind == TypeKind::kDouble) {
     AppendFloating(Primitive::kDouble, std::get<double>(value), out);
   } else {
-    const auto [primitive, width] = IntegerLayout(type);
-    AppendHeader(primitive, out);
-    AppendNumber(std::get<int64_t>(value), width, out);
+    const auto* layout = std::ranges::find(kIntegerLayouts, type.kind, &IntegerLayout::kind);
+    if (layout == kIntegerLayouts.end()) {
+      throw Error(errc::kInternalError, Format("a variant cannot hold {}", ToString(type)));
+    }
+    AppendHeader(layout->primitive, out);
+    AppendNumber(std::get<int64_t>(value), layout->width, out);
   }
 }
 

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "core/type.h"
@@ -25,7 +26,13 @@ struct Object {
   std::string values;
 };
 
+bool IsObject(std::string_view value);
+bool IsArray(std::string_view value);
+
+// An encoded value tells its own length, so other bytes may follow it.
 Object ParseObject(std::string_view value);
+std::vector<std::string_view> ParseArray(std::string_view value);
+std::pair<Value, Type> ParsePrimitive(std::string_view value);
 
 // These append one encoded value to `out`. A NULL `value` gives the variant null.
 void AppendPrimitive(const Value& value, const Type& type, std::string& out);

@@ -9,7 +9,7 @@
 #include "core/text.h"
 #include "core/value_text.h"
 #include "datafile/arrow_bridge.h"
-#include "sandur/error.h"
+#include "session/output_variant.h"
 
 namespace sandur {
 namespace {
@@ -25,10 +25,7 @@ std::string_view BytesOf(const Cell& cell) {
 }
 
 std::string ScalarText(const Cell& cell) {
-  if (cell.type.kind == TypeKind::kVariant) {
-    throw Error(errc::kUnsupportedDatatype, "a VARIANT value cannot be printed")
-        .Hint("Select the other columns.");
-  }
+  if (cell.type.kind == TypeKind::kVariant) return VariantJson(cell);
   return FormatValue(ValueAt(cell.array, cell.row), cell.type, cell.zone);
 }
 
@@ -85,6 +82,7 @@ std::string ExportedText(const Cell& cell) {
 }
 
 bool IsBareInJson(const Cell& cell) {
+  if (cell.type.kind == TypeKind::kVariant) return true;
   if (!cell.type.IsFloating()) return cell.type.IsNumeric() || cell.type.kind == TypeKind::kBoolean;
   return std::isfinite(std::get<double>(ValueAt(cell.array, cell.row)));
 }

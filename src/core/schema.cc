@@ -123,6 +123,9 @@ Field& Schema::Resolve(const ColumnPath& path) {
 }
 
 void Schema::AssignIds(std::vector<Field>& added) {
+  if (std::ssize(added) + last_field_id > INT32_MAX) {
+    throw Error(errc::kLimitExceeded, "the table has used every column id");
+  }
   for (Field& field : added) field.id = ++last_field_id;
   for (Field& field : added) AssignIds(field.type.children);
 }

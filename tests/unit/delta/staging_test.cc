@@ -189,6 +189,15 @@ TEST_F(StagingTest, ReadsAcrossRecordedChangesOnlyIfTheyLoseNothing) {
   EXPECT_ERROR(Reopen(), errc::kUnsupportedTableFeature, "from tinyint to decimal(3,1)");
 }
 
+TEST_F(StagingTest, AddsNoColumnOnceIdsRunOut) {
+  Create(Define(IdAndName(), {{"delta.columnMapping.mode", "name"}}));
+  Json metadata = Actions(0, "metaData").at(0);
+  metadata["configuration"]["delta.columnMapping.maxColumnId"] = "2147483647";
+  WriteLog(1, {Json{{"metaData", metadata}}.dump()});
+  EXPECT_ERROR(Stage({}, {AddColumn{{}, Column("c", TypeKind::kInt)}}), errc::kLimitExceeded,
+               "every column id");
+}
+
 TEST_F(StagingTest, TurnsColumnMappingOnAndOff) {
   Create(Define(Nested(), {{"delta.dataSkippingStatsColumns", "id"}}, {"name"}));
   Append({}, {Value("x")});

@@ -25,6 +25,15 @@ bool HasRules(const Field& field) {
          std::ranges::any_of(field.type.children, HasRules);
 }
 
+// No string has more characters than this.
+int32_t MostBytes(const arrow::StringArray& strings) {
+  const int32_t* offsets = strings.raw_value_offsets();
+  int32_t most = 0;
+  for (int64_t row = 0; row < strings.length(); ++row)
+    most = std::max(most, offsets[row + 1] - offsets[row]);
+  return most;
+}
+
 // Text that is too long even without its trailing spaces is left for FindViolation.
 std::string Fit(std::string_view text, const Type& type) {
   const std::string_view head = FirstCodePoints(text, type.length);
@@ -35,6 +44,7 @@ std::string Fit(std::string_view text, const Type& type) {
 
 ArrayPtr FitStrings(const ArrayPtr& array, const Type& type) {
   const auto& strings = static_cast<const arrow::StringArray&>(*array);
+  if (type.declared == Declared::kVarchar && MostBytes(strings) <= type.length) return array;
   const auto fits = [&](int64_t row) {
     if (strings.IsNull(row)) return true;
     if (type.declared == Declared::kVarchar) return strings.value_length(row) <= type.length;
@@ -50,6 +60,7 @@ ArrayPtr FitStrings(const ArrayPtr& array, const Type& type) {
 }
 
 std::optional<Violation> FindTooLong(const arrow::StringArray& strings, const Type& type) {
+  if (MostBytes(strings) <= type.length) return std::nullopt;
   for (int64_t row = 0; row < strings.length(); ++row) {
     if (strings.value_length(row) <= type.length || strings.IsNull(row)) continue;
     const size_t length = CountCodePoints(strings.GetView(row));

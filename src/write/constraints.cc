@@ -2,11 +2,14 @@
 
 #include <arrow/record_batch.h>
 
+#include <set>
+
 #include "core/text.h"
 #include "datafile/arrow_bridge.h"
 #include "table/listed_rows.h"
 #include "table/table_source.h"
 #include "write/column_rules.h"
+#include "write/quick_filter.h"
 
 namespace sandur::write {
 namespace {
@@ -119,8 +122,27 @@ Constraints::Constraints(const WriteContext& write, std::vector<size_t> columns)
 }
 
 void Constraints::Require(const std::string& description, const std::string& sql) {
-  conditions_.push_back(
-      {description, AnalyzeCondition(write_, MemorySource(fields_, {}), description, sql)});
+  Condition condition{description,
+                      AnalyzeCondition(write_, MemorySource(fields_, {}), description, sql)};
+  const Schema& schema = write_.table->schema();
+  std::set<size_t> columns;
+  for (const FieldId id : analyzer::ReferencedFields(schema, sql))
+    columns.insert(ColumnHolding(schema, id));
+  if (columns.empty()) columns.insert(0);
+  for (const size_t column : columns) {
+    condition.columns.push_back(static_cast<int>(column));
+    condition.fields.push_back(fields_[column]);
+  }
+  condition.narrow = AnalyzeCondition(write_, MemorySource(condition.fields, {}), description, sql);
+  conditions_.push_back(std::move(condition));
+}
+
+bool Constraints::Holds(const Condition& condition, const Batch& batch) const {
+  const Batch narrow = Unwrap(batch->SelectColumns(condition.columns));
+  if (KeepsNoRow(condition.narrow, narrow)) return true;
+  const ScanPtr scan =
+      MemorySource(condition.fields, {narrow})->Plan(condition.narrow.scans.at(0).request);
+  return write_.engine.Run(condition.narrow, {scan})->Next() == nullptr;
 }
 
 Batch Constraints::Enforce(const Batch& batch) const {
@@ -129,6 +151,7 @@ Batch Constraints::Enforce(const Batch& batch) const {
       "Nothing was written. Correct the rows, or change the rule with ALTER TABLE.";
   CheckColumns(write_, stored, fields_, cure);
   for (const Condition& condition : conditions_) {
+    if (Holds(condition, stored)) continue;
     const ScanPtr scan =
         MemorySource(fields_, {stored})->Plan(condition.violations.scans.at(0).request);
     RefuseAnyRow(write_, *write_.engine.Run(condition.violations, {scan}), fields_,

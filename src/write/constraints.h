@@ -25,7 +25,13 @@ class Constraints {
     // Completes "a row violates ...".
     std::string description;
     analyzer::Query violations;
+    // The same for rows of only the columns that it reads, which is far cheaper to run.
+    std::vector<int> columns{};
+    std::vector<Field> fields{};
+    analyzer::Query narrow{};
   };
+
+  bool Holds(const Condition& condition, const Batch& batch) const;
 
   const WriteContext& write_;
   std::vector<Field> fields_;

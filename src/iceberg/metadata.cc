@@ -9,6 +9,7 @@
 #include "iceberg/schema_json.h"
 #include "io/compression.h"
 #include "io/location.h"
+#include "io/store_path.h"
 
 namespace sandur::iceberg {
 namespace {
@@ -81,15 +82,6 @@ std::string Normalized(std::string_view location) {
   while (location.starts_with("./")) location.remove_prefix(2);
   while (location.size() > 1 && location.ends_with('/')) location.remove_suffix(1);
   return SchemeOf(location) == "file" ? LocalPath(location) : std::string(location);
-}
-
-// Writers name one store in several ways: s3:// or s3a://, and HDFS with or without its server.
-std::string_view WithoutStore(std::string_view location) {
-  const std::string_view scheme = SchemeOf(location);
-  if (scheme.empty() || !location.substr(scheme.size()).starts_with("://")) return location;
-  location.remove_prefix(scheme.size() + 3);
-  if (scheme == "hdfs") location.remove_prefix(std::min(location.find('/'), location.size()));
-  return location;
 }
 
 std::optional<std::string> FindMove(const Storage& storage, const TableMetadata& metadata) {

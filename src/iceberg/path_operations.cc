@@ -12,6 +12,7 @@ namespace sandur::iceberg {
 namespace {
 
 constexpr const char* kVersionHint = "version-hint.text";
+constexpr size_t kUuidLength = 36;
 
 // A metadata file's name without its suffix.
 std::optional<std::string_view> StemOf(std::string_view name) {
@@ -34,7 +35,6 @@ Listing ListMetadata(const Storage& storage, const std::string& folder) {
   for (const std::string& name : storage.ListNames(folder)) {
     const std::optional<std::string_view> stem = StemOf(name);
     if (!stem || name.starts_with('.')) continue;
-    constexpr size_t kUuidLength = 36;
     const size_t dash = stem->find('-');
     const bool has_uuid = dash != std::string::npos && stem->size() == dash + 1 + kUuidLength;
     const auto hadoop = stem->starts_with('v') ? ParseInteger(stem->substr(1)) : std::nullopt;
@@ -151,10 +151,16 @@ std::optional<FoundMetadata> FindMetadata(const Storage& storage, const std::str
     throw Ambiguous(folder, "both a catalog and path-based writers have written to it");
   }
   const auto& versions = hadoop ? listing.hadoop : listing.catalog;
-  if (versions.empty()) {
-    if (listing.others.empty()) return std::nullopt;
-    throw Ambiguous(folder, "their names carry no version");
+  if (!hadoop && !listing.others.empty()) {
+    const std::string& only = listing.others.front();
+    // A bare UUID names a version that was never committed.
+    if (versions.empty() && listing.others.size() == 1 &&
+        StemOf(only).value().size() != kUuidLength) {
+      return FoundMetadata{JoinPath(folder, only)};
+    }
+    throw Ambiguous(folder, Format("the name {} carries no version", only));
   }
+  if (versions.empty()) return std::nullopt;
   const auto& [newest, name] = *versions.rbegin();
   // Two first versions mean that a dropped table shares the folder.
   for (const int64_t version : {newest, int64_t{0}}) {

@@ -5,6 +5,7 @@
 
 #include "core/text.h"
 #include "datafile/arrow_bridge.h"
+#include "io/store_path.h"
 #include "sandur/error.h"
 #include "table/position_deletes.h"
 #include "table/row_keys.h"
@@ -55,8 +56,9 @@ const DeleteFiles::PositionsByFile& DeleteFiles::PositionsIn(const DeleteSource&
     }
     auto entry = by_file.end();
     for (int64_t row = 0; row < batch->num_rows(); ++row) {
-      if (entry == by_file.end() || entry->first != paths.GetView(row)) {
-        entry = by_file.try_emplace(paths.GetString(row)).first;
+      if (row == 0 || paths.GetView(row) != paths.GetView(row - 1)) {
+        // Tools that relocate a table respell the paths in its manifests, but not these.
+        entry = by_file.try_emplace(std::string(WithoutStore(paths.GetView(row)))).first;
       }
       entry->second.push_back(positions.Value(row));
     }
@@ -99,7 +101,8 @@ HiddenRows::HiddenRows(const DataFile& file, std::shared_ptr<DeleteFiles> delete
       group->sets.push_back(&state_->delete_files->KeysIn(source));
     } else if (source.kind == DeleteSource::Kind::kPositions) {
       const DeleteFiles::PositionsByFile& by_file = state_->delete_files->PositionsIn(source);
-      if (const auto found = by_file.find(file.recorded_path); found != by_file.end()) {
+      if (const auto found = by_file.find(WithoutStore(file.recorded_path));
+          found != by_file.end()) {
         for (const int64_t position : found->second)
           state_->positions.add(static_cast<uint64_t>(position));
       }

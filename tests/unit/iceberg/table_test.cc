@@ -354,6 +354,11 @@ TEST_F(TableTest, ByPathOnlyTheHadoopLayoutInPlaceIsWritable) {
   std::filesystem::rename(metadata + "v1.metadata.json", metadata + "00000" + suffix);
   EXPECT_EQ(Files(Latest()), "a");
   EXPECT_ERROR(Append({File("b")}), errc::kReadOnly, "catalog");
+
+  std::filesystem::rename(metadata + "00001" + suffix, metadata + "last.metadata.json");
+  EXPECT_ERROR(Latest(), errc::kCorruptMetadata, "last.metadata.json carries no version");
+  std::filesystem::remove(metadata + "00000" + suffix);
+  EXPECT_EQ(Files(Latest()), "a");
 }
 
 TEST_F(TableTest, DerivesMissingCountersAndTakesIdsOfAllBits) {

@@ -285,7 +285,7 @@ void Transaction::Add(TableRow row, bool external) {
   if (IsTableFormat(row.format)) {
     // Two names may share a table that keeps its own state, if neither owns its files.
     const std::optional<TableRow> other = FindAt(row.Folder());
-    if (other && !(external && row.kind == Kind::kPath && other->kind == Kind::kPath)) {
+    if (other && (!external || row.kind != Kind::kPath || other->kind != Kind::kPath)) {
       throw Error(errc::kLocationAlreadyExists,
                   Format("{} is the location of {}", row.Folder(), Describe(other->name)))
           .Hint("Use that table, or choose another location.");

@@ -1,5 +1,6 @@
 #include "io/avro_encoding.h"
 
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -19,7 +20,7 @@ Error WrongType() { return {errc::kCorruptFile, "an Avro field has an unexpected
 template <typename Number>
 Number Load(std::string_view bytes) {
   Number number{};
-  std::memcpy(&number, bytes.data(), sizeof number);
+  std::memcpy(&number, bytes.data(), std::min(bytes.size(), sizeof number));
   return number;
 }
 
@@ -44,6 +45,7 @@ std::string_view Decoder::Fixed(int64_t size) {
 }
 
 const Schema& Decoder::Branch(const Schema& schema) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a schema outlives its decoder.
   if (schema.kind != Kind::kUnion) return schema;
   const int64_t index = Long();
   if (index < 0 || std::cmp_greater_equal(index, schema.members.size())) throw CutShort();

@@ -2,6 +2,9 @@
 
 #include <unistd.h>
 
+#include <algorithm>
+#include <map>
+
 #include "core/text.h"
 #include "core/uuid.h"
 #include "io/location.h"

@@ -288,13 +288,7 @@ class _Model:
             yield self.alter(field, f"ADD COLUMN {'.'.join((*path, name))} {field.type}{position}")
 
     def drop(self) -> Iterator[str]:
-        def can_go(field: Field, parent: Type) -> bool:
-            # Spark reads a struct as NULL from a file that has none of its present fields.
-            if self.spark_compatible and field.founding:
-                return False
-            return len(parent.fields) > 1
-
-        candidates = [item for item in self.changeable() if can_go(item[1], item[2])]
+        candidates = [item for item in self.changeable() if len(item[2].fields) > 1]
         for path, field, parent in self.pick(candidates, 1):
             yield from self.require_mapping()
             parent.fields.remove(field)

@@ -64,8 +64,6 @@ class Field:
     name: str
     type: Type
     nullable: bool = True
-    # The first field that its struct was made with.
-    founding: bool = False
 
 
 def walk(parent: Type, prefix: Path = ()) -> Iterator[tuple[Path, Field, Type]]:
@@ -100,7 +98,6 @@ def random_type(rng: random.Random, names: Sequence[str], depth: int) -> Type:
         return Type(kind, [Field(name, random_type(rng, names, depth - 1))])
     chosen = rng.sample(names, rng.randint(1, 3))
     fields = [Field(name, random_type(rng, names, depth - 1)) for name in chosen]
-    fields[0].founding = True
     return Type(kind, fields)
 
 

@@ -1,7 +1,9 @@
 #include "sandur/session.h"
 
+#include <arrow/api.h>
 #include <arrow/c/bridge.h>
 #include <arrow/json/from_string.h>
+#include <arrow/util/iterator.h>
 
 #include <sstream>
 #include <thread>

@@ -1,6 +1,7 @@
 #include "iceberg/metadata.h"
 
 #include <algorithm>
+#include <limits>
 #include <ranges>
 
 #include "core/settings.h"
@@ -106,13 +107,20 @@ std::string FolderFor(const TableMetadata& metadata, const char* property, const
   return JoinPath(metadata.location, folder);
 }
 
+// A commit counts on from these numbers, which must leave it room.
+template <typename Integer>
+Integer WithRoom(Integer number, std::string_view what) {
+  if (number <= std::numeric_limits<Integer>::max() / 4 * 3) return number;
+  throw Corrupt(Format("`{}` is out of range", what));
+}
+
 }  // namespace
 
 SnapshotRecord SnapshotFromJson(const Json& json) {
   SnapshotRecord snapshot{.id = LongAt(json, "snapshot-id"),
                           .parent_id = OptionalLongAt(json, "parent-snapshot-id"),
                           .sequence_number = OptionalLongAt(json, "sequence-number").value_or(0),
-                          .timestamp_ms = LongAt(json, "timestamp-ms"),
+                          .timestamp_ms = WithRoom(LongAt(json, "timestamp-ms"), "timestamp-ms"),
                           .schema_id = OptionalIntAt(json, "schema-id"),
                           .manifest_list = OptionalTextAt(json, "manifest-list"),
                           .summary = PropertiesAt(json, "summary"),
@@ -170,11 +178,18 @@ TableMetadata::TableMetadata(Json json)
     for (const PartitionField& field : spec.fields) {
       last_partition_id = std::max(last_partition_id, field.field_id);
     }
-    specs[spec.id] = spec;
+    specs[WithRoom(spec.id, "spec-id")] = spec;
   }
   document["last-partition-id"] = last_partition_id;
   for (const Json& entry : ListAt(document, "sort-orders")) {
-    sort_orders[IntAt(entry, "order-id")] = SortFieldsFromJson(entry);
+    sort_orders[WithRoom(IntAt(entry, "order-id"), "order-id")] = SortFieldsFromJson(entry);
+  }
+  WithRoom(last_sequence_number, "last-sequence-number");
+  WithRoom(next_row_id, "next-row-id");
+  WithRoom(last_updated_ms, "last-updated-ms");
+  WithRoom(last_partition_id, "last-partition-id");
+  for (const Json& entry : ListAt(document, "schemas")) {
+    WithRoom(OptionalIntAt(entry, "schema-id").value_or(0), "schema-id");
   }
   if (!specs.contains(spec_id)) throw Corrupt("the default partition spec is missing");
   if (sort_order_id != 0 && !sort_orders.contains(sort_order_id)) {

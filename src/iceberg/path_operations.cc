@@ -35,11 +35,10 @@ Listing ListMetadata(const Storage& storage, const std::string& folder) {
   for (const std::string& name : storage.ListNames(folder)) {
     const std::optional<std::string_view> stem = StemOf(name);
     if (!stem || name.starts_with('.')) continue;
-    const size_t dash = stem->find('-');
-    const bool has_uuid = dash != std::string::npos && stem->size() == dash + 1 + kUuidLength;
     const auto hadoop = stem->starts_with('v') ? ParseInteger(stem->substr(1)) : std::nullopt;
     // Java's Hadoop tables write `<uuid>.metadata.json` first, which can look like a number.
-    const auto catalog = has_uuid ? ParseInteger(stem->substr(0, dash)) : std::nullopt;
+    const auto catalog =
+        stem->size() != kUuidLength ? ParseInteger(stem->substr(0, stem->find('-'))) : std::nullopt;
     if (hadoop && *hadoop >= 0 && *hadoop < INT32_MAX) {
       listing.hadoop.emplace(*hadoop, name);
     } else if (catalog) {

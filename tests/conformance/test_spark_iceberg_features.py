@@ -1,5 +1,7 @@
 """Merge-on-read, row lineage and changes on Iceberg, taking turns with Spark."""
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from tools.harness.cli import Sandur
@@ -116,6 +118,39 @@ def test_shared_position_deletes_through_an_upgrade(twins, spark):
     pair.turn("UPDATE $t SET v = 'new' WHERE id IN (9, 10, 45)")
     pair.turn("TRUNCATE TABLE $t")
     assert not spark.arrow(f"SELECT * FROM {pair.ours.in_spark}.files").to_pylist()
+
+
+def delete_by_equality(spark, table, ids):
+    """As Flink would, through Iceberg's Java API. The table has no partitions."""
+    path = table.location / "data/keys.parquet"
+    key = pa.field("id", pa.int32(), metadata={"PARQUET:field_id": "1"})
+    pq.write_table(pa.table([ids], pa.schema([key])), path)
+    gateway = spark.session.sparkContext._gateway
+    iceberg = gateway.jvm.org.apache.iceberg
+    loaded = iceberg.spark.Spark3Util.loadIcebergTable(spark.session._jsparkSession, table.in_spark)
+    key_ids = gateway.new_array(gateway.jvm.int, 1)
+    key_ids[0] = 1
+    file = iceberg.FileMetadata.deleteFileBuilder(loaded.spec()).ofEqualityDeletes(key_ids)
+    file.withPath(str(path)).withFileSizeInBytes(path.stat().st_size).withRecordCount(len(ids))
+    loaded.newRowDelta().addDeletes(file.build()).commit()
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_changes_on_top_of_equality_deletes(twins, sandur, spark, version):
+    pair = twins("iceberg")
+    pair.turn(
+        f"""CREATE TABLE $t USING iceberg TBLPROPERTIES ('format-version' = '{version}',
+        'write.merge.mode' = 'merge-on-read') AS {ROWS.format("v", 0, 20)}"""
+    )
+    for table in (pair.ours, pair.theirs):
+        delete_by_equality(spark, table, [1, 6, 15])
+    changes = f"SELECT id, _change_type FROM table_changes('{pair.ours.in_sandur}', 'main')"
+    assert sandur.records(f"{changes} ORDER BY id") == [
+        {"id": key, "_change_type": "delete"} for key in (1, 6, 15)
+    ]
+    pair.turn(MERGE.format("m", 4, 10))
+    pair.turn("UPDATE $t SET id = 15 WHERE id IN (1, 2)")
+    assert sorted(pair.rows["id"].to_pylist()) == [0, 3, 5, 6, 7, *range(9, 20)]
 
 
 def test_changes_are_sparks(twins, sandur, spark):

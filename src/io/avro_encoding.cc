@@ -1,6 +1,5 @@
 #include "io/avro_encoding.h"
 
-#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <utility>
@@ -20,7 +19,7 @@ Error WrongType() { return {errc::kCorruptFile, "an Avro field has an unexpected
 template <typename Number>
 Number Load(std::string_view bytes) {
   Number number{};
-  std::memcpy(&number, bytes.data(), std::min(bytes.size(), sizeof number));
+  bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
   return number;
 }
 

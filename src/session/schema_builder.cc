@@ -1,5 +1,7 @@
 #include "sandur/schema_builder.h"
 
+#include <algorithm>
+
 #include "core/schema.h"
 #include "session/streams.h"
 #include "sql/parser.h"

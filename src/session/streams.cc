@@ -2,7 +2,10 @@
 
 #include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
+#include <arrow/type.h>
 #include <arrow/util/key_value_metadata.h>
+
+#include <algorithm>
 
 #include "core/text.h"
 #include "datafile/arrow_bridge.h"

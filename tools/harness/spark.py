@@ -15,7 +15,8 @@ SANDUR_CONF = {"sandur.catalog.name": ICEBERG_CATALOG}
 
 # With a few rows, the time goes to starting tasks and to compiling code that runs once.
 TINY_DATA = {
-    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+    "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g "
+    "-XX:ReservedCodeCacheSize=256m",
     "spark.sql.shuffle.partitions": "1",
     "spark.default.parallelism": "1",
     "spark.databricks.delta.snapshotPartitions": "1",

@@ -59,8 +59,8 @@ class Round:
 
     def __init__(self, name: str, rows: int, compare_tables: bool) -> None:
         key, self._deleted = rows * 5 // 8 + 1, rows * 3 // 8 + 1
-        conditions = (f"c_customer_id = '{business_key(k)}'" for k in (key, self._deleted))
-        self._job = Job(name, customer_file(rows), *conditions)
+        kept, gone = (f"c_customer_id = '{business_key(k)}'" for k in (key, self._deleted))
+        self._job = Job(name, customer_file(rows), kept, gone)
         self._compare_tables = compare_tables
         source = pq.read_table(self._job.source)
         self._others = source.filter(pc.field("c_customer_sk") != key)

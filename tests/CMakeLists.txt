@@ -18,7 +18,6 @@ foreach(folder IN LISTS folders)
     add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   endif()
 endforeach()
-set_source_files_properties(unit/analyzer/functions_test.cc PROPERTIES
-  COMPILE_DEFINITIONS SANDUR_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+set_tests_properties(analyzer PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 add_subdirectory(fuzz)

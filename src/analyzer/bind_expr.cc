@@ -184,7 +184,8 @@ class ExprBinder {
 
   ExprPtr operator()(const sql::InSubquery& in) const {
     if (std::holds_alternative<sql::Row>(in.value->node)) {
-      throw Unsupported("IN with a subquery of several columns").Hint("Use EXISTS.");
+      throw Unsupported("IN with a subquery of several columns, under NOT or outside a condition,")
+          .Hint("Use EXISTS.");
     }
     const ExprPtr value = Bind(in.value);
     Correlation correlation{&scope_};
@@ -260,7 +261,43 @@ class ExprBinder {
     return BindCall(binder_, call, scope_);
   }
 
+  // Where only truth matters. DuckDB and Spark differ on when `(a, b) IN (...)` is NULL.
+  ExprPtr Truth(const sql::Expr& expr) const {
+    if (const auto* logical = std::get_if<sql::Logical>(&expr.node)) {
+      Exprs operands;
+      for (const sql::ExprPtr& operand : logical->operands) operands.push_back(Truth(*operand));
+      return Logical(logical->op == sql::LogicalOp::kAnd ? Op::kAnd : Op::kOr, std::move(operands));
+    }
+    const auto* in = std::get_if<sql::InSubquery>(&expr.node);
+    const auto* row = in == nullptr ? nullptr : std::get_if<sql::Row>(&in->value->node);
+    if (row == nullptr) return BindExpr(binder_, expr, scope_);
+    return Located(expr.span, [&] { return RowIn(*row, *in->query); });
+  }
+
  private:
+  ExprPtr RowIn(const sql::Row& row, const sql::Query& query) const {
+    Correlation correlation{&scope_};
+    const Rows rows = BindSubquery(query, correlation);
+    if (rows.columns.size() != row.fields.size()) {
+      throw Error(errc::kNumColumnsMismatch, Format("this subquery must return {} columns, not {}",
+                                                    row.fields.size(), rows.columns.size()));
+    }
+    Exprs equalities;
+    for (size_t i = 0; i < row.fields.size(); ++i) {
+      const ExprPtr value = Bind(row.fields[i].value);
+      if (value->nondeterministic || Contains(*value, Op::kAggregate))
+        throw Unsupported("an aggregate or random value here").Hint("Compute it in a subquery.");
+      Walk(*value, [&](const Expr& part) {
+        if (part.op == Op::kColumn) correlation.reads.push_back(ColumnRef(part.index, part.type));
+      });
+      equalities.push_back(Comparison(Op::kEqual, value, rows.columns[i].expr));
+    }
+    const NodePtr equal = Share(Node{.kind = Node::Kind::kFilter,
+                                     .inputs = {rows.node},
+                                     .condition = Logical(Op::kAnd, std::move(equalities))});
+    return Subquery("EXISTS $q", Type::Of(kBoolean), {}, binder_.Project(equal, {}), correlation);
+  }
+
   ExprPtr Bind(const sql::ExprPtr& expr) const { return BindExpr(binder_, *expr, scope_); }
 
   Exprs Bind(const std::vector<sql::ExprPtr>& exprs) const {
@@ -346,7 +383,7 @@ ExprPtr BindExpr(Binder& binder, const sql::Expr& expr, const Scope& scope) {
 
 ExprPtr BindCondition(Binder& binder, const sql::Expr& expr, const Scope& scope) {
   return Located(expr.span, [&] {
-    return Fold(AsCondition(BindExpr(binder, expr, scope), scope.clause), binder.zone());
+    return Fold(AsCondition(ExprBinder(binder, scope).Truth(expr), scope.clause), binder.zone());
   });
 }
 

@@ -24,7 +24,7 @@ AsOf BindAsOf(Binder& binder, const sql::TimeTravel& travel) {
   if (BindExpr(binder, expr, {"VERSION AS OF"})->type.kind != TypeKind::kString) {
     return BindConstant(binder, expr, Type::Of(TypeKind::kLong), "VERSION AS OF").integer();
   }
-  const std::string name =
+  std::string name =
       BindConstant(binder, expr, Type::Of(TypeKind::kString), "VERSION AS OF").text();
   if (const auto version = ParseInteger(name)) return *version;
   return name;
@@ -63,7 +63,7 @@ AsOf BindChangeBound(Binder& binder, const sql::Expr& expr, bool is_first) {
   if (type.IsNumeric())
     return BindConstant(binder, expr, Type::Of(TypeKind::kLong), kClause).integer();
   if (type.kind == TypeKind::kString) {
-    const std::string text = BindConstant(binder, expr, type, kClause).text();
+    std::string text = BindConstant(binder, expr, type, kClause).text();
     if (const auto version = ParseInteger(text)) return *version;
     if (!ParseValue(text, timestamp)) return text;
   }

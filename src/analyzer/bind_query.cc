@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <deque>
 
 #include "analyzer/binder.h"
 #include "analyzer/cast.h"
@@ -104,24 +103,28 @@ Rows BindBody(Binder& binder, const sql::Query& query, Correlation* outer) {
 
 }  // namespace
 
+WithClause::WithClause(Binder& binder, std::span<const sql::CommonTable> with, Correlation* outer)
+    : binder_(binder), visible_before_(binder.common_tables) {
+  Binder::CommonTable* last = visible_before_;
+  for (const sql::CommonTable& table : with) {
+    const sql::Identifier& name = table.alias.name;
+    if (std::ranges::any_of(tables_, [&](const Binder::CommonTable& earlier) {
+          return EqualsIgnoreCase(earlier.definition->alias.name.text, name.text);
+        })) {
+      throw Error(errc::kInvalidQuery, Format("WITH defines `{}` twice", name.text)).At(name.span);
+    }
+    last = &tables_.emplace_back(&table, last, outer);
+  }
+  binder.common_tables = last;
+}
+
 Rows BindQuery(Binder& binder, const sql::Query& query, Correlation* outer) {
   if (++binder.depth > kMaxNestingDepth) {
     throw Error(errc::kLimitExceeded,
                 Format("queries are nested more than {} deep", kMaxNestingDepth));
   }
-  Binder::CommonTable* const visible_before = binder.common_tables;
-  std::deque<Binder::CommonTable> tables;
-  for (const sql::CommonTable& table : query.with) {
-    const sql::Identifier& name = table.alias.name;
-    if (std::ranges::any_of(tables, [&](const Binder::CommonTable& earlier) {
-          return EqualsIgnoreCase(earlier.definition->alias.name.text, name.text);
-        })) {
-      throw Error(errc::kInvalidQuery, Format("WITH defines `{}` twice", name.text)).At(name.span);
-    }
-    binder.common_tables = &tables.emplace_back(&table, binder.common_tables, outer);
-  }
+  const WithClause with(binder, query.with, outer);
   Rows rows = Located(query.span, [&] { return BindBody(binder, query, outer); });
-  binder.common_tables = visible_before;
   --binder.depth;
   return rows;
 }

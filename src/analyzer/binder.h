@@ -1,5 +1,7 @@
 #pragma once
 
+#include <deque>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -46,6 +48,20 @@ class Binder {
   ColumnId next_id_ = 0;
 };
 
+// Makes the tables of a WITH clause visible while it lives.
+class WithClause {
+ public:
+  WithClause(Binder& binder, std::span<const sql::CommonTable> with, Correlation* outer = nullptr);
+  WithClause(const WithClause&) = delete;
+  WithClause& operator=(const WithClause&) = delete;
+  ~WithClause() { binder_.common_tables = visible_before_; }
+
+ private:
+  Binder& binder_;
+  Binder::CommonTable* visible_before_;
+  std::deque<Binder::CommonTable> tables_;
+};
+
 // Runs `action`, pointing any error that has no place yet at `span`.
 template <typename Action>
 auto Located(Span span, Action action) {
@@ -59,7 +75,7 @@ auto Located(Span span, Action action) {
 
 ExprPtr BindExpr(Binder& binder, const sql::Expr& expr, const Scope& scope);
 ExprPtr BindCall(Binder& binder, const sql::FunctionCall& call, const Scope& scope);
-// Folded, and boolean.
+// Folded, and boolean. It may give FALSE for NULL, or the reverse.
 ExprPtr BindCondition(Binder& binder, const sql::Expr& expr, const Scope& scope);
 // A literal of `type`. `clause` names the place for errors.
 Datum BindConstant(Binder& binder, const sql::Expr& expr, const Type& type, const char* clause);

@@ -223,12 +223,12 @@ ExprPtr MakeCast(ExprPtr expr, const Type& type, Kernel kernel) {
                 Format("cannot cast {} to {}", TypeName(from), TypeName(type)));
   }
   if (from.kind == kNull && IsLiteral(expr)) return NullLiteral(type);
-  const bool duckdb_agrees = IsWidening(from, type) ||
+  const bool engine_agrees = IsWidening(from, type) ||
                              (from.IsIntegral() && (type.kind == kString || type.kind == kDouble));
   return Share({.op = Op::kCast,
                 .type = type,
                 .args = {std::move(expr)},
-                .sql = duckdb_agrees ? "$0" : "",
+                .sql = engine_agrees ? "$0" : "",
                 .kernel = kernel});
 }
 

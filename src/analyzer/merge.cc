@@ -74,6 +74,7 @@ class MergeBinder {
  public:
   MergeBinder(const Environment& environment, const Merge& merge)
       : binder_(environment),
+        with_(binder_, merge.statement.with),
         merge_(merge),
         target_(binder_, merge.target),
         source_(BindSource()),
@@ -306,6 +307,7 @@ class MergeBinder {
   }
 
   Binder binder_;
+  const WithClause with_;
   const Merge& merge_;
   const ChangeTarget target_;
   // A column of the source that is never NULL.
@@ -321,6 +323,7 @@ class MergeBinder {
 
 MergeSource AnalyzeMergeSource(const Environment& environment, const sql::Merge& statement) {
   Binder binder(environment);
+  const WithClause with(binder, statement.with);
   const Rows rows = BindQuery(binder, *statement.source, nullptr);
   MergeSource source{Finish(rows, binder.zone())};
   for (const NamedColumn& column : rows.columns) source.literal.push_back(column.literal);

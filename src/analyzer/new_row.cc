@@ -1,6 +1,7 @@
 #include "analyzer/new_row.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 #include "analyzer/operators.h"

@@ -14,11 +14,12 @@ bool HasWindow(const Node& project) {
 
 // The node below any filters and projections, which treat each row by itself.
 const Node& BelowRowOperators(const Node& node, Exprs& conditions) {
-  if (node.kind == Kind::kFilter) conditions.push_back(node.condition);
-  if (node.kind == Kind::kFilter || (node.kind == Kind::kProject && !HasWindow(node))) {
-    return BelowRowOperators(*node.inputs[0], conditions);
+  const Node* below = &node;
+  for (; below->kind == Kind::kFilter || (below->kind == Kind::kProject && !HasWindow(*below));
+       below = below->inputs[0].get()) {
+    if (below->kind == Kind::kFilter) conditions.push_back(below->condition);
   }
-  return node;
+  return *below;
 }
 
 template <typename T>

@@ -27,6 +27,7 @@ Exprs BindConditions(Binder& binder, const RowChange& change, const ChangeTarget
 
 RowChangeQuery AnalyzeRowChange(const Environment& environment, const RowChange& change) {
   Binder binder(environment);
+  const WithClause with(binder, change.with);
   const ChangeTarget target(binder, change.target);
   const Columns columns(target.rows.columns);
   NodePtr node = target.rows.node;

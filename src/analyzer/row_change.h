@@ -1,9 +1,11 @@
 #pragma once
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "analyzer/analyzer.h"
+#include "sql/query.h"
 
 namespace sandur::analyzer {
 
@@ -11,6 +13,7 @@ namespace sandur::analyzer {
 struct RowChange {
   // From TableSource.
   Relation target;
+  std::span<const sql::CommonTable> with{};
   // Rows must satisfy both. `constants` is the PARTITION (p = 1) of an INSERT OVERWRITE.
   const sql::Expr* condition = nullptr;
   const std::vector<sql::Assignment>* constants = nullptr;

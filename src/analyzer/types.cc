@@ -135,7 +135,7 @@ IntervalUnits UnitsOf(const Type& interval) {
 }
 
 Type IntervalType(TypeKind kind, IntervalUnits units) {
-  const Type all = Type::Of(kind);
+  Type all = Type::Of(kind);
   if (units.first == 1 && units.last == UnitsOf(all).last) return all;
   return {.kind = kind, .precision = units.first, .scale = units.last};
 }

@@ -1,6 +1,9 @@
 #include "analyzer/merge.h"
 
 #include <algorithm>
+#include <array>
+#include <nlohmann/json.hpp>
+#include <utility>
 
 #include "command/insert.h"
 #include "command/row_change.h"
@@ -29,6 +32,22 @@ std::vector<Field> WrittenFields(const sql::Merge& statement, std::vector<Field>
   return source;
 }
 
+// Under the names that Delta's history gives them.
+Properties HistoryParameters(const sql::Merge& statement) {
+  constexpr std::array kLists = {"matchedPredicates", "notMatchedPredicates",
+                                 "notMatchedBySourcePredicates"};
+  constexpr std::array kActions = {"update", "delete", "insert"};
+  std::map<std::string, nlohmann::json> lists;
+  for (const sql::MergeClause& clause : statement.clauses) {
+    nlohmann::json entry = {{"actionType", kActions.at(std::to_underlying(clause.action))}};
+    if (clause.condition) entry["predicate"] = clause.condition_sql;
+    lists[kLists.at(std::to_underlying(clause.when))].push_back(std::move(entry));
+  }
+  Properties parameters = {{"predicate", statement.on_sql}};
+  for (const auto& [name, list] : lists) parameters[name] = list.dump();
+  return parameters;
+}
+
 }  // namespace
 
 Outcome Run(Transaction& transaction, const sql::Merge& statement) {
@@ -42,7 +61,7 @@ Outcome Run(Transaction& transaction, const sql::Merge& statement) {
 
   Change change{.operation = Operation::kMerge,
                 .read = table.snapshot,
-                .parameters = {{"predicate", statement.on_sql}}};
+                .parameters = HistoryParameters(statement)};
   const bool evolves = statement.schema_evolution || MergesSchemaUnasked(transaction, table);
   if (evolves) {
     change.staged = StageEvolution(

@@ -42,13 +42,16 @@ void ChangeRows(const Transaction& transaction, const write::WriteContext& write
 
 Outcome Run(Transaction& transaction, const sql::Update& statement) {
   return RunRowChange(transaction, statement.table, statement.alias,
-                      {.condition = statement.where.get(), .assignments = &statement.assignments},
+                      {.with = statement.with,
+                       .condition = statement.where.get(),
+                       .assignments = &statement.assignments},
                       statement.where_sql);
 }
 
 Outcome Run(Transaction& transaction, const sql::Delete& statement) {
   return RunRowChange(transaction, statement.table, statement.alias,
-                      {.condition = statement.where.get()}, statement.where_sql);
+                      {.with = statement.with, .condition = statement.where.get()},
+                      statement.where_sql);
 }
 
 Outcome Run(Transaction& transaction, const sql::TruncateTable& statement) {

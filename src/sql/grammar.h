@@ -97,8 +97,10 @@ bool AcceptNamespaceWord(TokenStream& in);
 // read_write.cc: after INSERT, COPY INTO, UPDATE and DELETE.
 Insert ReadInsert(TokenStream& in, std::vector<CommonTable> with);
 Statement ReadCopyInto(TokenStream& in);
-Statement ReadUpdate(TokenStream& in);
-Statement ReadDelete(TokenStream& in);
+Update ReadUpdate(TokenStream& in, std::vector<CommonTable> with);
+Delete ReadDelete(TokenStream& in, std::vector<CommonTable> with);
+// An expression. `text` gets it as written.
+ExprPtr ReadWithText(TokenStream& in, std::string& text);
 Assignment ReadAssignment(TokenStream& in);
 std::optional<Identifier> TryReadTargetAlias(TokenStream& in);
 

@@ -108,7 +108,7 @@ class Lexer {
     const bool doubling_escapes = backslash_escapes || quote == '`';
     while (at_ < text_.size()) {
       const char c = text_[at_++];
-      if (c == quote && !(doubling_escapes && ByteAt(at_) == quote)) return;
+      if (c == quote && (!doubling_escapes || ByteAt(at_) != quote)) return;
       if (c == quote || (c == '\\' && backslash_escapes)) ++at_;
     }
     throw Error(errc::kParseSyntaxError,

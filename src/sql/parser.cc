@@ -54,20 +54,31 @@ TruncateTable ReadTruncate(TokenStream& in) {
   return truncate;
 }
 
-// A query, or an INSERT or MERGE that follows a WITH.
-Statement ReadQueryOrWrite(TokenStream& in) {
-  size_t ahead = 0;
-  const auto at_write = [&] {
-    return in.AtAny({") INSERT", ") MERGE INTO", ") MERGE WITH"}, ahead);
-  };
-  while (in.At("WITH") && !in.AtEnd(ahead) && !at_write()) {
-    ahead = in.At("(", ahead) ? in.PastParentheses(ahead) - 1 : ahead + 1;
-  }
-  if (!at_write()) return QueryStatement{ReadQuery(in)};
+bool AtWrite(const TokenStream& in, size_t ahead) {
+  return in.AtAny({"INSERT", "UPDATE", "DELETE", "MERGE"}, ahead);
+}
+
+Statement ReadWrite(TokenStream& in) {
   std::vector<CommonTable> with = ReadWith(in);
+  if (in.Accept("UPDATE")) return ReadUpdate(in, std::move(with));
+  if (in.Accept("DELETE")) return ReadDelete(in, std::move(with));
   if (in.Accept("MERGE")) return ReadMerge(in, std::move(with));
   in.Expect("INSERT");
   return ReadInsert(in, std::move(with));
+}
+
+// Where what follows a WITH clause starts: its last query is the first that no comma follows.
+size_t PastWith(const TokenStream& in) {
+  size_t ahead = 0;
+  while (in.At("WITH") && !in.AtEnd(ahead)) {
+    if (!in.At("(", ahead)) {
+      ++ahead;
+      continue;
+    }
+    ahead = in.PastParentheses(ahead);
+    if (!in.AtAny({",", "AS", "("}, ahead)) break;
+  }
+  return ahead;
 }
 
 Error UnknownStatement(const TokenStream& in) {
@@ -81,12 +92,10 @@ Error UnknownStatement(const TokenStream& in) {
 
 Statement ReadStatement(TokenStream& in) {
   RefuseKnownStatements(in);
-  if (in.AtAny({"SELECT", "WITH", "VALUES", "TABLE", "FROM", "("})) return ReadQueryOrWrite(in);
-  if (in.Accept("INSERT")) return ReadInsert(in, {});
+  if (AtWrite(in, PastWith(in))) return ReadWrite(in);
+  if (in.AtAny({"SELECT", "WITH", "VALUES", "TABLE", "FROM", "("}))
+    return QueryStatement{ReadQuery(in)};
   if (in.Accept("COPY")) return ReadCopyInto(in);
-  if (in.Accept("UPDATE")) return ReadUpdate(in);
-  if (in.Accept("DELETE")) return ReadDelete(in);
-  if (in.Accept("MERGE")) return ReadMerge(in, {});
   if (in.Accept("TRUNCATE")) return ReadTruncate(in);
   if (in.Accept("CREATE")) return ReadCreate(in);
   if (in.Accept("REPLACE")) return ReadReplace(in);

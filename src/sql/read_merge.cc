@@ -37,7 +37,7 @@ MergeClause ReadClause(TokenStream& in) {
   const size_t begin = in.Offset();
   in.Expect("WHEN");
   MergeClause clause{.when = ReadWhen(in)};
-  if (in.Accept("AND")) clause.condition = ReadExpression(in);
+  if (in.Accept("AND")) clause.condition = ReadWithText(in, clause.condition_sql);
   in.Expect("THEN");
   if (clause.when == When::kNotMatched) {
     in.Expect("INSERT");
@@ -67,7 +67,7 @@ void CheckOrder(const MergeClause& earlier, const MergeClause& later) {
   }
 }
 
-void ReadSource(TokenStream& in, Merge& merge, std::vector<CommonTable> with) {
+void ReadSource(TokenStream& in, Merge& merge) {
   const TableRefPtr from = ReadTable(in);
   if (from->alias) {
     merge.source_qualifier = {from->alias->name.text};
@@ -75,24 +75,21 @@ void ReadSource(TokenStream& in, Merge& merge, std::vector<CommonTable> with) {
     merge.source_qualifier = named->name.parts;
   }
   Select all{.items = {{std::make_shared<const Expr>(Star{}, from->span)}}, .from = from};
-  merge.source = std::make_shared<const Query>(
-      Query{.with = std::move(with), .body = std::move(all), .span = from->span});
+  merge.source = std::make_shared<const Query>(Query{.body = std::move(all), .span = from->span});
 }
 
 }  // namespace
 
 Merge ReadMerge(TokenStream& in, std::vector<CommonTable> with) {
-  Merge merge;
+  Merge merge{.with = std::move(with)};
   merge.schema_evolution = in.Accept("WITH SCHEMA EVOLUTION");
   in.Expect("INTO");
   merge.table = in.ReadName("a table name");
   merge.alias = TryReadTargetAlias(in);
   in.Expect("USING");
-  ReadSource(in, merge, std::move(with));
+  ReadSource(in, merge);
   in.Expect("ON");
-  const size_t begin = in.Offset();
-  merge.on = ReadExpression(in);
-  merge.on_sql = in.TextFrom(begin);
+  merge.on = ReadWithText(in, merge.on_sql);
   do {
     MergeClause clause = ReadClause(in);
     if (!merge.clauses.empty()) CheckOrder(merge.clauses.back(), clause);

@@ -20,13 +20,18 @@ template <typename Change>
 Change WithWhere(TokenStream& in, Change change) {
   if (in.AtEnd()) return change;
   if (!in.Accept("WHERE")) throw in.Expected("WHERE or the end of the statement");
-  const size_t begin = in.Offset();
-  change.where = ReadExpression(in);
-  change.where_sql = in.TextFrom(begin);
+  change.where = ReadWithText(in, change.where_sql);
   return change;
 }
 
 }  // namespace
+
+ExprPtr ReadWithText(TokenStream& in, std::string& text) {
+  const size_t begin = in.Offset();
+  ExprPtr expr = ReadExpression(in);
+  text = in.TextFrom(begin);
+  return expr;
+}
 
 Assignment ReadAssignment(TokenStream& in) {
   Name column = ReadColumnName(in);
@@ -59,9 +64,7 @@ Insert ReadInsert(TokenStream& in, std::vector<CommonTable> with) {
     insert.columns = in.ReadListInParentheses(ReadColumnName);
   }
   if (!insert.overwrite && in.Accept("REPLACE WHERE")) {
-    const size_t begin = in.Offset();
-    insert.replace_where = ReadExpression(in);
-    insert.replace_where_sql = in.TextFrom(begin);
+    insert.replace_where = ReadWithText(in, insert.replace_where_sql);
   }
   insert.source = ReadQuery(in);
   if (!with.empty()) {
@@ -100,16 +103,20 @@ Statement ReadCopyInto(TokenStream& in) {
   return copy;
 }
 
-Statement ReadUpdate(TokenStream& in) {
-  Update update{in.ReadName("a table name"), TryReadTargetAlias(in)};
+Update ReadUpdate(TokenStream& in, std::vector<CommonTable> with) {
+  Update update{.table = in.ReadName("a table name"),
+                .alias = TryReadTargetAlias(in),
+                .with = std::move(with)};
   in.Expect("SET");
   update.assignments = in.ReadList(ReadAssignment);
   return WithWhere(in, std::move(update));
 }
 
-Statement ReadDelete(TokenStream& in) {
+Delete ReadDelete(TokenStream& in, std::vector<CommonTable> with) {
   in.Expect("FROM");
-  return WithWhere(in, Delete{in.ReadName("a table name"), TryReadTargetAlias(in)});
+  return WithWhere(in, Delete{.table = in.ReadName("a table name"),
+                              .alias = TryReadTargetAlias(in),
+                              .with = std::move(with)});
 }
 
 }  // namespace sandur::sql

@@ -127,6 +127,7 @@ struct Update {
   // Optional, with its text as written.
   ExprPtr where{};
   std::string where_sql{};
+  std::vector<CommonTable> with{};
 };
 
 struct Delete {
@@ -135,6 +136,7 @@ struct Delete {
   // Optional, with its text as written.
   ExprPtr where{};
   std::string where_sql{};
+  std::vector<CommonTable> with{};
 };
 
 struct MergeClause {
@@ -143,8 +145,9 @@ struct MergeClause {
   enum class Action { kUpdate, kDelete, kInsert };
 
   When when = When::kMatched;
-  // Optional.
+  // Optional, with its text as written.
   ExprPtr condition{};
+  std::string condition_sql{};
   Action action = Action::kDelete;
   // SET * or INSERT *.
   bool star = false;
@@ -156,7 +159,7 @@ struct MergeClause {
 struct Merge {
   Name table;
   std::optional<Identifier> alias{};
-  // SELECT * of what follows USING, with any WITH that came before MERGE.
+  // SELECT * of what follows USING.
   QueryPtr source{};
   // Its alias, or else its table's name. May be empty.
   std::vector<std::string> source_qualifier{};
@@ -164,6 +167,7 @@ struct Merge {
   std::string on_sql{};
   std::vector<MergeClause> clauses{};
   bool schema_evolution = false;
+  std::vector<CommonTable> with{};
 };
 
 // SET key = value. SET TIME ZONE arrives as spark.sql.session.timeZone.

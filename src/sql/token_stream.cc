@@ -124,7 +124,7 @@ std::string TokenStream::TextFrom(size_t begin) const {
 Error TokenStream::Expected(std::string_view what) const {
   const Token& token = Peek();
   const size_t previous_end = SpanFrom(0).end;
-  const Error error =
+  Error error =
       Error(errc::kParseSyntaxError,
             Format("syntax error at {}: expected {}", Describe(token), what))
           .At(token.kind == TokenKind::kEnd ? Span{previous_end, previous_end} : token.span());

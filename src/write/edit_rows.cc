@@ -1,5 +1,6 @@
 #include "write/edit_rows.h"
 
+#include <ranges>
 #include <set>
 
 #include "core/text.h"
@@ -71,18 +72,31 @@ class RowEditor {
   }
 
  private:
-  // The statement is evaluated a row group at a time.
+  // The statement is evaluated on each row group by itself, a few at a time.
   Edited EditAlone(const DataFile& file) {
     FileEditor editor(job_, file);
-    const std::vector<datafile::RowGroup>& groups = editor.source().parquet().row_groups();
-    for (size_t group = 0; group < groups.size(); ++group) {
-      if (!editor.source().MayMatch(group, request_.filter)) continue;
-      const ScanPtr rows = ScanOf(1, groups[group].row_count, [&](size_t) {
-        return editor.source().Read(group, request_.columns);
-      });
-      Apply(editor, write_.engine.Run(edits_.query, {rows}), group, group + 1);
+    const OpenFile& source = editor.source();
+    std::vector<size_t> groups;
+    for (size_t group = 0; group < source.parquet().row_groups().size(); ++group) {
+      if (source.MayMatch(group, request_.filter)) groups.push_back(group);
+    }
+    for (const auto some : groups | std::views::chunk(write_.context.settings->threads())) {
+      std::vector<MatchedRows> matched(some.size());
+      write_.context.workers->ForEach(
+          some.size(), [&](size_t i) { matched[i] = Evaluate(source, *(some.data() + i)); });
+      for (const auto& [group, rows] : std::views::zip(some, matched)) editor.Apply(group, rows);
     }
     return editor.Finish();
+  }
+
+  MatchedRows Evaluate(const OpenFile& source, size_t group) const {
+    const datafile::RowGroup& extent = source.parquet().row_groups()[group];
+    const ScanPtr rows =
+        ScanOf(1, extent.row_count, [&](size_t) { return source.Read(group, request_.columns); });
+    EditStream stream(write_.engine.Run(edits_.query, {rows}), edits_.changed_columns.size());
+    MatchedRows matched = stream.Take(extent);
+    stream.ExpectEnd();
+    return matched;
   }
 
   // A statement with a join or subqueries is evaluated once, and its rows arrive sorted by file.
@@ -93,26 +107,23 @@ class RowEditor {
     std::vector<Edited> results(files.size());
     ForEachEditedFile(*write_.context.workers, write_.engine.Run(edits_.query, std::move(scans)),
                       [&](size_t file, std::unique_ptr<BatchReader> rows) {
-                        FileEditor editor(job_, files.at(file));
-                        Apply(editor, std::move(rows), 0,
-                              editor.source().parquet().row_groups().size());
-                        results[file] = editor.Finish();
+                        results.at(file) = EditFrom(files.at(file), std::move(rows));
                       });
     return results;
   }
 
-  void Apply(FileEditor& editor, std::unique_ptr<BatchReader> rows, size_t first_group,
-             size_t end_group) const {
-    const datafile::ParquetReader& file = editor.source().parquet();
+  Edited EditFrom(const DataFile& file, std::unique_ptr<BatchReader> rows) {
+    FileEditor editor(job_, file);
+    const datafile::ParquetReader& source = editor.source().parquet();
     EditStream stream(std::move(rows), edits_.changed_columns.size());
-    for (size_t group = first_group; group < end_group; ++group) {
-      const MatchedRows matched = stream.Take(file.row_groups()[group]);
+    for (size_t group = 0; group < source.row_groups().size(); ++group) {
+      const MatchedRows matched = stream.Take(source.row_groups()[group]);
       if (matched.repeated && !edits_.every_match_deletes)
-        throw MatchedTwice(file, group, *matched.repeated);
+        throw MatchedTwice(source, group, *matched.repeated);
       editor.Apply(group, matched);
     }
-    if (!stream.AtEnd())
-      throw Error(errc::kInternalError, "a row to change lies outside its row group");
+    stream.ExpectEnd();
+    return editor.Finish();
   }
 
   Error MatchedTwice(const datafile::ParquetReader& file, size_t group, int64_t row) const {

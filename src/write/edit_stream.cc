@@ -67,6 +67,10 @@ bool EditStream::AtEnd() {
   return !batch_;
 }
 
+void EditStream::ExpectEnd() {
+  if (!AtEnd()) throw Error(errc::kInternalError, "a row to change lies outside its row group");
+}
+
 MatchedRows EditStream::Take(const datafile::RowGroup& row_group) {
   MatchedRows matched;
   std::vector<Batch> parts;

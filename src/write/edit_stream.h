@@ -27,9 +27,12 @@ class EditStream {
 
   // Takes the next rows while they lie in that row group.
   MatchedRows Take(const datafile::RowGroup& row_group);
-  bool AtEnd();
+  // Throws if any row is left.
+  void ExpectEnd();
 
  private:
+  bool AtEnd();
+
   std::unique_ptr<BatchReader> rows_;
   std::vector<int> value_columns_;
   Batch batch_;

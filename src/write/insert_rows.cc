@@ -1,5 +1,7 @@
 #include "write/insert_rows.h"
 
+#include <ranges>
+
 #include "core/text.h"
 #include "table/function_scan.h"
 #include "write/constraints.h"

@@ -3,6 +3,9 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "datafile/arrow_bridge.h"
 #include "write/batches.h"
 

@@ -3,6 +3,8 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
 
+#include <algorithm>
+
 #include "datafile/arrow_bridge.h"
 
 namespace sandur::write {

@@ -13,7 +13,7 @@ using enum TypeKind;
 
 ExprPtr If(const Call& call) { return Case({call.args[0]}, {call.args[1], call.args[2]}); }
 
-ExprPtr NullIf(ExprPtr value, ExprPtr unwanted) {
+ExprPtr NullIf(const ExprPtr& value, ExprPtr unwanted) {
   return Case({Comparison(Op::kEqual, value, std::move(unwanted))}, {NullLiteral(), value});
 }
 

@@ -22,7 +22,7 @@ constexpr std::array kDayNames = {"Monday", "Tuesday",  "Wednesday", "Thursday",
 std::string OffsetText(char letter, size_t count, int64_t micros) {
   if (micros == 0 && letter == 'X') return "Z";
   const int64_t minutes = std::abs(micros) / kMicrosPerSecond / 60;
-  const std::string hours = Format("{}{:02}", micros < 0 ? '-' : '+', minutes / 60);
+  std::string hours = Format("{}{:02}", micros < 0 ? '-' : '+', minutes / 60);
   if (letter != 'Z' && count == 1 && minutes % 60 == 0) return hours;
   return Format("{}{}{:02}", hours, letter != 'Z' && count == 3 ? ":" : "", minutes % 60);
 }
@@ -31,7 +31,7 @@ std::string OffsetText(char letter, size_t count, int64_t micros) {
 std::string FieldText(std::string_view run, WallClock time, int64_t offset) {
   const size_t count = run.size();
   const auto number = [&](int64_t value) { return Format("{:0{}}", value, count); };
-  const auto name = [&](std::string text) { return count == 4 ? text : text.substr(0, 3); };
+  const auto name = [&](const std::string& text) { return count == 4 ? text : text.substr(0, 3); };
   const auto is = [&](std::string_view letters, size_t most) {
     return letters.contains(run[0]) && count <= most;
   };

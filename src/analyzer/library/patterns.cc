@@ -124,11 +124,12 @@ void AppendReplacement(std::string_view replacement, Groups groups, std::string&
         index = index * 10 + (replacement[++i] - '0');
       }
       out += Group(groups, index);
-    } else if (replacement[i] == '$' || (replacement[i] == '\\' && ++i == replacement.size())) {
+    } else if (replacement[i] == '$' || replacement.substr(i) == "\\") {
       throw Error(errc::kInvalidParameterValue,
                   "in a replacement, $ needs a group's number and \\ a character")
           .Hint("Write \\$ for a dollar sign.");
     } else {
+      if (replacement[i] == '\\') ++i;
       out += replacement[i];
     }
   }

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "analyzer/cast.h"
 #include "analyzer/functions.h"

@@ -44,3 +44,4 @@ SELECT id, row_number() OVER (ORDER BY d, id) AS n, rank() OVER (ORDER BY b) AS 
 SELECT id, sum(i) OVER (PARTITION BY b ORDER BY id) AS s, avg(m) OVER (ORDER BY id ROWS BETWEEN 1 PRECEDING AND 1 FOLLOWING) AS a, count(*) OVER () AS n FROM $t
 SELECT id, lag(s) OVER w AS p, lead(i, 2, 0) OVER w AS n, nth_value(j, 2) OVER w AS x, percent_rank() OVER w AS r, cume_dist() OVER w AS c FROM $t WINDOW w AS (ORDER BY id)
 SELECT 1e3, 1.0BD, 10Y, 11S, 3000000000, 0.10, 1.5F, X'0aff', DATE '2020-1-2', "it's" 'ok', 'a\tb\u00e9', r'a\tb'
+SELECT id FROM $t WHERE (j, b) IN (SELECT id, j > 0 FROM $t) OR (id, 0) IN (SELECT j + 8, i FROM $t)

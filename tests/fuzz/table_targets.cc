@@ -11,6 +11,7 @@
 #include "iceberg/path_operations.h"
 #include "io/avro_file.h"
 #include "io/compression.h"
+#include "table/deletion_vector.h"
 
 namespace sandur::fuzz {
 namespace {
@@ -72,6 +73,17 @@ void RemoveAFile(Table& table) {
   table.TryCommit(base, {.operation = Operation::kDelete, .read = base, .removed = {files[0]}});
 }
 
+void ThinAFile(Table& table) {
+  const SnapshotPtr base = table.LoadLatest();
+  if (!base->Rules().merge_on_read.deletes) return;
+  const std::vector<DataFile> files = base->PlanFiles({});
+  if (files.empty()) return;
+  table.TryCommit(base, {.operation = Operation::kDelete,
+                         .read = base,
+                         .thinned = {{files[0], std::make_shared<Positions>(Positions{0})}},
+                         .app_transaction = AppTransaction{"a", 2}});
+}
+
 void AddAColumn(Table& table) {
   const SnapshotPtr base = table.LoadLatest();
   TableDefinition wanted = base->definition();
@@ -113,6 +125,7 @@ void Exercise(Table& table, Steps& steps) {
   for (const char* name : {"history", "refs", "snapshots", "manifests", "files", "partitions"}) {
     steps.Try([&] { ScanMetadataTable(*latest, name); });
   }
+  steps.Try([&] { ThinAFile(table); });
   steps.Try([&] { RemoveAFile(table); });
   steps.Try([&] { Append(table, 1); });
   steps.Try([&] { AddAColumn(table); });
@@ -138,7 +151,10 @@ std::shared_ptr<Table> OpenDelta(Files& files) {
 
 std::string IcebergSeed(const char* version, const char* transform) {
   Files files;
-  Fill(*OpenIceberg(files), {{"format-version", version}}, transform);
+  Fill(*OpenIceberg(files),
+       {{"format-version", version},
+        {"write.delete.mode", *version == '1' ? "copy-on-write" : "merge-on-read"}},
+       transform);
   for (auto& [path, bytes] : files) {
     if (path.ends_with(".avro")) bytes = Inflated(bytes);
   }

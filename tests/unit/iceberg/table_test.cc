@@ -413,6 +413,11 @@ TEST_F(TableTest, RefusesDamagedAndUnsupportedMetadata) {
   EXPECT_ERROR(load_with("/schemas/0/fields/0/id", 2), errc::kCorruptMetadata, "two fields");
   EXPECT_ERROR(load_with("/current-snapshot-id", 1), errc::kCorruptMetadata, "main branch");
   EXPECT_ERROR(load_with("/snapshots/0/snapshot-id", 1.5), errc::kCorruptMetadata, "integer");
+  for (const char* counter : {"/last-sequence-number", "/snapshots/0/timestamp-ms"}) {
+    EXPECT_ERROR(load_with(counter, INT64_MAX), errc::kCorruptMetadata, "out of range");
+  }
+  EXPECT_ERROR(load_with("/schemas/0/schema-id", INT32_MAX), errc::kCorruptMetadata,
+               "out of range");
   EXPECT_ERROR(load_with("/properties/encryption.key-id", "k"), errc::kUnsupportedTableFeature,
                "encrypted");
   context_.storage->Replace(good->file, std::string(100'000, '['));

@@ -5,9 +5,9 @@
 #include "core/text.h"
 #include "datafile/arrow_bridge.h"
 #include "table/files/csv_layout.h"
+#include "table/files/csv_survey.h"
 #include "table/files/file_set.h"
 #include "table/files/text_values.h"
-#include "table/files/type_guess.h"
 
 namespace sandur::files {
 namespace {
@@ -156,31 +156,6 @@ class CsvReader final : public BatchReader {
   TextValues values_;
 };
 
-// `1.234` is a thousand or so in much of the world that separates with `;`.
-bool CouldBeGrouped(std::string_view number) {
-  number = Trim(number);
-  if (number.starts_with('-')) number.remove_prefix(1);
-  const size_t point = number.find('.');
-  return point >= 1 && point <= 3 && number.size() == point + 4 && number[0] != '0';
-}
-
-// What one column's values say of its type.
-struct ColumnGuess {
-  TypeGuess type;
-  std::optional<Error> doubt;
-  bool has_plain_point = false;
-
-  void Weigh(const Rows& rows, size_t cell) {
-    const std::string_view text = rows.record()[cell];
-    if (has_plain_point || !text.contains('.')) return;
-    has_plain_point = !CouldBeGrouped(text);
-    if (has_plain_point || doubt) return;
-    doubt = rows.Fault(Format("the point in {} could mark decimals or thousands", Excerpt(text)))
-                .Hint(OptionHint("If it marks decimals", "decimalSeparator", ".") +
-                      " If thousands, use ','.");
-  }
-};
-
 class CsvFiles final : public FileSet {
  public:
   CsvFiles(Context context, FileSetSpec spec)
@@ -245,25 +220,25 @@ class CsvFiles final : public FileSet {
         .Hint("Declare the columns that the file has, and read files that differ separately.");
   }
 
+  // `1.234` is a thousand or so in much of the world that separates with `;`.
   bool DoubtsPoints(const CsvFile& file) const {
     return file.layout.dialect.separator == ';' && !options_.contains("decimalseparator");
   }
 
   // Reads the files once, if types must be detected or numbers could be misread.
   void Survey(bool detect_types) {
-    std::vector<ColumnGuess> guesses(fields_.size());
+    std::vector<ColumnSurvey> columns(fields_.size());
     for (const CsvFile& file : files_) {
-      if (file.layout.width > 0 && (detect_types || DoubtsPoints(file))) Observe(file, guesses);
+      if (file.layout.width > 0 && (detect_types || DoubtsPoints(file)))
+        Observe(file, detect_types, columns);
     }
     for (size_t i = 0; i < fields_.size(); ++i) {
-      const ColumnGuess& guess = guesses[i];
-      if (detect_types) fields_[i].type = guess.type.Result();
-      if (guess.doubt && !guess.has_plain_point && fields_[i].type.IsNumeric())
-        throw Error(*guess.doubt);
+      if (detect_types) fields_[i].type = columns[i].DetectType(context_, fields_[i].name);
+      if (fields_[i].type.IsNumeric()) columns[i].CheckPoints();
     }
   }
 
-  void Observe(const CsvFile& file, std::vector<ColumnGuess>& guesses) {
+  void Observe(const CsvFile& file, bool detect_types, std::vector<ColumnSurvey>& columns) {
     std::vector<size_t> cells;
     cells.reserve(fields_.size());
     for (const Field& field : fields_) cells.push_back(file.cells.at(FoldCase(field.name)));
@@ -271,8 +246,9 @@ class CsvFiles final : public FileSet {
     for (Rows rows(context_, file, options_); rows.Next();) {
       for (size_t i = 0; i < cells.size(); ++i) {
         if (rows.IsNull(cells[i])) continue;
-        guesses[i].type.Add(values_.Standardize(rows.record()[cells[i]]));
-        if (doubt_points) guesses[i].Weigh(rows, cells[i]);
+        const Cell cell{rows.record()[cells[i]], file.path, rows.record().line()};
+        if (detect_types) columns[i].Add(cell, values_);
+        if (doubt_points) columns[i].WeighPoint(cell);
       }
     }
   }

@@ -47,8 +47,10 @@ Error Malformed(const std::string& path, int64_t line, std::string_view cause) {
 }
 
 std::string OptionHint(std::string_view condition, std::string_view name, std::string_view value) {
-  return Format("{}, put '{}' = {} in the OPTIONS of a source table or COPY INTO's FORMAT_OPTIONS.",
-                condition, name, QuoteString(value));
+  return Format(
+      "{}, set the option '{}' = {} (in COPY INTO's FORMAT_OPTIONS, or the OPTIONS of a "
+      "CREATE TABLE over the files).",
+      condition, name, QuoteString(value));
 }
 
 std::string Excerpt(std::string_view text) {

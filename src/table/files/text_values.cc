@@ -118,6 +118,10 @@ std::string_view TextValues::Standardize(std::string_view text) {
   std::optional<std::string> standard;
   if (date_format_) standard = ToIsoTime(text, *date_format_);
   if (!standard && timestamp_format_) standard = ToIsoTime(text, *timestamp_format_);
+  const bool could_be_date = text.size() >= 8 && !StartsWithIsoDate(text) &&
+                             text.find_first_of("/- ", 1) != std::string_view::npos;
+  for (size_t i = 0; could_be_date && !standard && i < PlainPatterns().size(); ++i)
+    standard = ToIsoTime(text, PlainPatterns()[i]);
   if (!standard && decimal_separator_ &&
       text.find_first_not_of("0123456789.,-+eE") == std::string_view::npos) {
     standard = Number(text).value_or("not a number");

@@ -141,6 +141,14 @@ TEST_F(FileSourceTest, CsvTypesLoseNothing) {
   EXPECT_EQ(std::ranges::count(shown, '|'), 100'001);
 }
 
+TEST_F(FileSourceTest, CsvSaysWhyNumbersAreText) {
+  EXPECT_EQ(
+      Csv("a;b;c;d\n1;007;1,5;2024/2/1\n2;8;none;3 Feb 2024\nTotal;9;;\n", {{"header", "true"}}),
+      "a:string,b:string,c:string,d:date"
+      "|1,007,1,5,2024-02-01|2,8,none,2024-02-03|Total,9,NULL,NULL");
+  EXPECT_THAT(notices(), ElementsAre(HasSubstr("line 4: 'Total' makes a a STRING column")));
+}
+
 TEST_F(FileSourceTest, CsvHeadersAndOptions) {
   EXPECT_EQ(Csv("1,a\n2,b\n"), "_c0:int,_c1:string|1,a|2,b");
   EXPECT_EQ(Csv(",a,A\n1,2,3\n"), "_c0:int,a1:int,A2:int|1,2,3");
@@ -175,6 +183,10 @@ TEST_F(FileSourceTest, DoubtfulCsvIsRefusedWithItsLine) {
            {"a,2024\n1,2\n", "'header' = 'true'"},
            {"tags\na|b\nc|d\n", "'skipRows' = '1'"},
            {"a;b\n1;1.234\n", "line 2: the point in '1.234'"},
+           {"a;b\n1;7\n2;1,5\n", "line 3: cannot tell how to read '1,5' as a number"},
+           {"a,b\n1,\"1,234.5\"\n", "'decimalSeparator'"},
+           {"a,b\n1,01/02/2024\n", "'dateFormat'"},
+           {"a,b\n1,1.2.2024 8:00\n", "'timestampFormat'"},
            {"a,b\n1,caf\xE9\n", "line 2: the text is not valid UTF-8"},
            {"\n", "it is empty"},
        }) {

@@ -1,17 +1,14 @@
 #include "command/definitions.h"
 
-#include <arrow/record_batch.h>
-
 #include <algorithm>
 #include <array>
 
 #include "core/calendar.h"
 #include "core/text.h"
 #include "core/value_text.h"
-#include "datafile/arrow_bridge.h"
 #include "sql/lexer.h"
 #include "sql/parser.h"
-#include "write/column_rules.h"
+#include "write/constraints.h"
 
 namespace sandur::command {
 namespace {
@@ -33,17 +30,7 @@ Value DefaultAt(const Transaction& transaction, const Field& field, const std::s
       environment, *std::get<sql::QueryStatement>(select).query,
       {.table = "the table",
        .fields = Schema::Numbered({{.name = field.name, .type = field.type}}).fields});
-  const std::unique_ptr<BatchReader> rows = transaction.workspace().engine().Run(query);
-  Value value;
-  while (const Batch batch = rows->Next()) {
-    if (batch->num_rows() == 0) continue;
-    const std::shared_ptr<arrow::Array> stored = write::FitText(batch->column(0), field.type);
-    if (const auto violation = write::FindViolation(stored, {field.name, field.type}, false)) {
-      throw Error(violation->code, Format("`{}` {}", violation->column, violation->problem));
-    }
-    if (!field.type.IsNested()) value = ValueAt(*stored, 0);
-  }
-  return value;
+  return write::StoredDefault(*transaction.workspace().engine().Run(query), field);
 }
 
 // Queries cannot spell values of some types that other engines make, but a contract must.

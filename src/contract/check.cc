@@ -1,6 +1,7 @@
 #include "contract/check.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "command/definitions.h"
 #include "command/table_text.h"

@@ -1,6 +1,7 @@
 #include "contract/project.h"
 
 #include <algorithm>
+#include <span>
 
 #include "core/text.h"
 #include "io/location.h"

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <ranges>
 #include <span>
+#include <utility>
+#include <variant>
 
 #include "command/alter_table.h"
 #include "contract/draft.h"

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 #include <ostream>
+#include <utility>
 
 #include "core/text.h"
 #include "sandur/contract.h"

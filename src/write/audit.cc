@@ -1,11 +1,15 @@
 #include "write/audit.h"
 
+#include <arrow/array.h>
 #include <arrow/array/concatenate.h>
 #include <arrow/record_batch.h>
 
 #include <algorithm>
 #include <set>
+#include <utility>
+#include <variant>
 
+#include "analyzer/cast.h"
 #include "core/text.h"
 #include "datafile/arrow_bridge.h"
 #include "table/listed_rows.h"
@@ -192,7 +196,25 @@ class Audit::State {
     return batches;
   }
 
-  // Halves the range until each value that does not convert stands alone, and gives NULL for it.
+  // Gives NULL for each value that does not convert. Far faster than asking the engine about each.
+  ArrayPtr ConvertEach(Column& column, const arrow::Array& values) {
+    const Type& type = schema_.fields[column.index].type;
+    const TimeZone zone = write_.context.settings->time_zone();
+    std::vector<Value> converted(values.length());
+    for (int64_t row = 0; row < values.length(); ++row) {
+      if (values.IsNull(row)) continue;
+      try {
+        converted[row] =
+            analyzer::CastValue({ValueAt(values, row)}, column.given.type, type, zone).value;
+      } catch (const Error& error) {
+        NoteBadValue(column.given.name, row, error);
+      }
+    }
+    return ArrayOf(converted, type);
+  }
+
+  // Halves a range of nested values until each value that does not convert stands alone, and gives
+  // NULL for it.
   void Convert(Column& column, const ArrayPtr& values, int64_t begin, int64_t count,
                arrow::ArrayVector& pieces) {
     try {
@@ -202,6 +224,10 @@ class Audit::State {
       return;
     } catch (const Error& error) {
       write_.context.cancellation->Check();
+      if (!column.given.type.IsNested()) {
+        pieces.push_back(ConvertEach(column, *values));
+        return;
+      }
       if (count == 1) {
         NoteBadValue(column.given.name, begin, error);
         pieces.push_back(Repeat({}, schema_.fields[column.index].type, 1));

@@ -3,6 +3,10 @@
 #include <arrow/array.h>
 #include <arrow/builder.h>
 
+#include <algorithm>
+#include <ranges>
+#include <utility>
+
 #include "core/text.h"
 #include "datafile/arrow_bridge.h"
 

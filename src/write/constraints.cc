@@ -1,7 +1,9 @@
 #include "write/constraints.h"
 
+#include <arrow/array.h>
 #include <arrow/record_batch.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/text.h"
@@ -170,6 +172,18 @@ Batch AsStored(const WriteContext& write, const Batch& batch, const std::vector<
       columns[i] = EmptyAsNull(columns[i], fields[i].type);
   }
   return arrow::RecordBatch::Make(ToArrow(fields), batch->num_rows(), std::move(columns));
+}
+
+Value StoredDefault(BatchReader& rows, const Field& field) {
+  Value value;
+  while (const Batch batch = rows.Next()) {
+    if (batch->num_rows() == 0) continue;
+    const std::shared_ptr<arrow::Array> stored = FitText(batch->column(0), field.type);
+    if (const auto violation = FindViolation(stored, {field.name, field.type}, false))
+      throw Error(violation->code, Format("`{}` {}", violation->column, violation->problem));
+    if (!field.type.IsNested()) value = ValueAt(*stored, 0);
+  }
+  return value;
 }
 
 std::string GeneratedCondition(const Field& field) {

@@ -40,6 +40,8 @@ class Constraints {
 
 // Rows of some of the table's columns, with text padded, trimmed or made NULL as it is stored.
 Batch AsStored(const WriteContext& write, const Batch& batch, const std::vector<Field>& fields);
+// The one value of `rows` as it is stored, or NULL if it is nested. Throws if it does not fit.
+Value StoredDefault(BatchReader& rows, const Field& field);
 // What a generated column's value must satisfy.
 std::string GeneratedCondition(const Field& field);
 

@@ -3,6 +3,8 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
+#include <utility>
+
 #include "core/text.h"
 #include "datafile/arrow_bridge.h"
 #include "sandur/error.h"

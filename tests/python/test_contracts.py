@@ -406,6 +406,18 @@ def test_check_reads_tables_and_parquet(live):
         ]
 
 
+def test_check_counts_values_that_a_narrower_type_cannot_hold(project):
+    rows = "SELECT id * 100000 AS n, array(id * 30000) AS a, id AS y FROM range(71590)"
+    project.cli("--format", "parquet", "--output", "a.parquet", "-e", rows)
+    project.write("CREATE TABLE t (n INT NOT NULL, a ARRAY<INT>, y TINYINT) USING $format")
+    report = project.report("check", "contracts", "--data", "a.parquet")
+    assert sorted((v["rule"], v["column"], v["rows"]) for v in report) == [
+        ("wrong-type", "a", 71590 - 71583),
+        ("wrong-type", "n", 71590 - 21475),
+        ("wrong-type", "y", 71590 - 128),
+    ]
+
+
 def test_check_knows_generated_and_identity_columns(cli, tmp_path):
     project = Project(cli, tmp_path, "delta")
     project.write(

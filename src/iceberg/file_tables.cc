@@ -11,7 +11,15 @@
 namespace sandur::iceberg {
 namespace {
 
-using namespace listing;
+using listing::Column;
+using listing::Flag;
+using listing::Int;
+using listing::Long;
+using listing::OrNull;
+using listing::Source;
+using listing::Text;
+using listing::Time;
+using listing::ToValue;
 using Manifests = std::vector<ManifestFile>;
 
 // The column `partition`: a struct of the fields of all specs whose source columns still exist.

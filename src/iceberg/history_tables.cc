@@ -9,7 +9,13 @@
 namespace sandur::iceberg {
 namespace {
 
-using namespace listing;
+using listing::Flag;
+using listing::Int;
+using listing::Long;
+using listing::OrNull;
+using listing::Source;
+using listing::Text;
+using listing::Time;
 
 RowSourcePtr Snapshots(const TableMetadata& metadata) {
   std::vector<Row> rows;

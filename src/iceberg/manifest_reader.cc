@@ -12,7 +12,6 @@
 namespace sandur::iceberg {
 namespace {
 
-using namespace field_id;
 using avro::Decoder;
 
 // Far beyond any real file, and low enough that sums of counts do not overflow.
@@ -50,11 +49,12 @@ void RefuseEncrypted(Decoder& in, const avro::Schema& schema) {
 PartitionSummary ReadSummary(Decoder& in, const avro::Schema& schema) {
   PartitionSummary summary{.contains_null = true};
   ReadRecord(in, schema, [&](int id, const avro::Schema& type) {
-    if (id == kContainsNull) summary.contains_null = in.Boolean(type).value_or(true);
-    if (id == kContainsNan) summary.contains_nan = in.Boolean(type);
-    if (id == kLowerBound) summary.lower = ReadText(in, type);
-    if (id == kUpperBound) summary.upper = ReadText(in, type);
-    return id == kContainsNull || id == kContainsNan || id == kLowerBound || id == kUpperBound;
+    if (id == field_id::kContainsNull) summary.contains_null = in.Boolean(type).value_or(true);
+    if (id == field_id::kContainsNan) summary.contains_nan = in.Boolean(type);
+    if (id == field_id::kLowerBound) summary.lower = ReadText(in, type);
+    if (id == field_id::kUpperBound) summary.upper = ReadText(in, type);
+    return id == field_id::kContainsNull || id == field_id::kContainsNan ||
+           id == field_id::kLowerBound || id == field_id::kUpperBound;
   });
   return summary;
 }
@@ -62,8 +62,10 @@ PartitionSummary ReadSummary(Decoder& in, const avro::Schema& schema) {
 // The integer fields of a manifest list's entry, by id.
 class ListNumbers {
  public:
-  static bool Has(int id) { return id > kManifestPath && id <= kManifestFirstRowId; }
-  std::optional<int64_t>& operator[](int id) { return values_.at(id - kManifestPath); }
+  static bool Has(int id) {
+    return id > field_id::kManifestPath && id <= field_id::kManifestFirstRowId;
+  }
+  std::optional<int64_t>& operator[](int id) { return values_.at(id - field_id::kManifestPath); }
 
   std::optional<ManifestCounts> Counts() {
     bool known = true;
@@ -72,14 +74,15 @@ class ListNumbers {
       known = known && value >= 0 && value <= kMaxCount;
       return value;
     };
-    const ManifestCounts counts{{count(kAddedFiles), count(kAddedRows)},
-                                {count(kExistingFiles), count(kExistingRows)},
-                                {count(kDeletedFiles), count(kDeletedRows)}};
+    const ManifestCounts counts{{count(field_id::kAddedFiles), count(field_id::kAddedRows)},
+                                {count(field_id::kExistingFiles), count(field_id::kExistingRows)},
+                                {count(field_id::kDeletedFiles), count(field_id::kDeletedRows)}};
     return known ? std::optional(counts) : std::nullopt;
   }
 
  private:
-  std::array<std::optional<int64_t>, kManifestFirstRowId - kManifestPath + 1> values_;
+  std::array<std::optional<int64_t>, field_id::kManifestFirstRowId - field_id::kManifestPath + 1>
+      values_;
 };
 
 ManifestFile ReadListEntry(Decoder& in, const avro::Schema& schema, int64_t snapshot_id) {
@@ -87,12 +90,12 @@ ManifestFile ReadListEntry(Decoder& in, const avro::Schema& schema, int64_t snap
   std::optional<std::string> path;
   ListNumbers numbers;
   ReadRecord(in, schema, [&](int id, const avro::Schema& type) {
-    if (id == kManifestPath) {
+    if (id == field_id::kManifestPath) {
       path = ReadText(in, type);
-    } else if (id == kPartitions) {
+    } else if (id == field_id::kPartitions) {
       in.Array(type,
                [&](const auto& item) { manifest.partitions.push_back(ReadSummary(in, item)); });
-    } else if (id == kManifestKey) {
+    } else if (id == field_id::kManifestKey) {
       RefuseEncrypted(in, type);
     } else if (ListNumbers::Has(id)) {
       numbers[id] = in.Long(type);
@@ -102,15 +105,16 @@ ManifestFile ReadListEntry(Decoder& in, const avro::Schema& schema, int64_t snap
     return true;
   });
   manifest.path = Need(path, "manifest_path");
-  manifest.length = Need(numbers[kManifestLength], "manifest_length");
+  manifest.length = Need(numbers[field_id::kManifestLength], "manifest_length");
   manifest.spec_id =
-      static_cast<int32_t>(InRange(numbers[kSpecId], "partition_spec_id", INT32_MAX));
-  manifest.holds_deletes = InRange(numbers[kManifestContent].value_or(0), "content", 1) == 1;
-  manifest.sequence_number = numbers[kManifestSequence].value_or(0);
-  manifest.min_sequence_number = numbers[kMinSequence].value_or(0);
-  manifest.added_snapshot_id = numbers[kAddedSnapshotId].value_or(snapshot_id);
+      static_cast<int32_t>(InRange(numbers[field_id::kSpecId], "partition_spec_id", INT32_MAX));
+  manifest.holds_deletes =
+      InRange(numbers[field_id::kManifestContent].value_or(0), "content", 1) == 1;
+  manifest.sequence_number = numbers[field_id::kManifestSequence].value_or(0);
+  manifest.min_sequence_number = numbers[field_id::kMinSequence].value_or(0);
+  manifest.added_snapshot_id = numbers[field_id::kAddedSnapshotId].value_or(snapshot_id);
   manifest.counts = numbers.Counts();
-  manifest.first_row_id = numbers[kManifestFirstRowId];
+  manifest.first_row_id = numbers[field_id::kManifestFirstRowId];
   return manifest;
 }
 
@@ -166,16 +170,16 @@ class EntryReader {
     std::optional<int64_t> snapshot_id;
     std::optional<int64_t> data_sequence;
     ReadRecord(in, schema, [&](int id, const avro::Schema& type) {
-      if (id == kStatus) status = in.Long(type);
-      if (id == kSnapshotId) snapshot_id = in.Long(type);
-      if (id == kDataSequence) data_sequence = in.Long(type);
-      if (id == kFileSequence) entry.file_sequence_number = in.Long(type);
-      if (id == kDataFile) {
+      if (id == field_id::kStatus) status = in.Long(type);
+      if (id == field_id::kSnapshotId) snapshot_id = in.Long(type);
+      if (id == field_id::kDataSequence) data_sequence = in.Long(type);
+      if (id == field_id::kFileSequence) entry.file_sequence_number = in.Long(type);
+      if (id == field_id::kDataFile) {
         ReadRecord(in, type, [&](int member, const avro::Schema& member_type) {
           return ReadFileField(in, member, member_type, entry);
         });
       }
-      return id >= kStatus && id <= kFileSequence;
+      return id >= field_id::kStatus && id <= field_id::kFileSequence;
     });
     entry.status = static_cast<EntryStatus>(InRange(status, "status", 2));
     entry.snapshot_id = snapshot_id.value_or(manifest_.added_snapshot_id);
@@ -215,51 +219,51 @@ class EntryReader {
 
   bool ReadFileField(Decoder& in, int id, const avro::Schema& type, ManifestEntry& entry) const {
     switch (id) {
-      case kContent:
+      case field_id::kContent:
         entry.content = static_cast<Content>(InRange(in.Long(type).value_or(0), "content", 2));
         return true;
-      case kFilePath:
+      case field_id::kFilePath:
         entry.path = in.Bytes(type).value_or("");
         return true;
-      case kFileFormat:
+      case field_id::kFileFormat:
         entry.format = in.Bytes(type).value_or("");
         return true;
-      case kPartition:
+      case field_id::kPartition:
         entry.partition = ReadPartition(in, in.Record(type));
         return true;
-      case kRecordCount:
+      case field_id::kRecordCount:
         entry.record_count = in.Long(type).value_or(-1);
         return true;
-      case kFileSize:
+      case field_id::kFileSize:
         entry.size_bytes = in.Long(type).value_or(-1);
         return true;
-      case kFileKey:
+      case field_id::kFileKey:
         RefuseEncrypted(in, type);
         return true;
-      case kSplitOffsets:
+      case field_id::kSplitOffsets:
         in.Array(type, [&](const avro::Schema& item) {
           entry.split_offsets.push_back(Need(in.Long(item), "split_offsets"));
         });
         return true;
-      case kEqualityIds:
+      case field_id::kEqualityIds:
         in.Array(type, [&](const avro::Schema& item) {
           entry.equality_ids.push_back(
               static_cast<FieldId>(InRange(in.Long(item), "equality_ids", INT32_MAX)));
         });
         return true;
-      case kSortOrderId:
+      case field_id::kSortOrderId:
         entry.sort_order_id = in.Long(type);
         return true;
-      case kFirstRowId:
+      case field_id::kFirstRowId:
         entry.first_row_id = in.Long(type);
         return true;
-      case kReferencedFile:
+      case field_id::kReferencedFile:
         entry.referenced_file = ReadText(in, type);
         return true;
-      case kContentOffset:
+      case field_id::kContentOffset:
         entry.content_offset = in.Long(type);
         return true;
-      case kContentSize:
+      case field_id::kContentSize:
         entry.content_size = in.Long(type);
         return true;
       default:
@@ -283,12 +287,12 @@ class EntryReader {
       });
       return true;
     };
-    if (id == kColumnSizes) return read(&ColumnMetrics::size);
-    if (id == kValueCounts) return read(&ColumnMetrics::values);
-    if (id == kNullCounts) return read(&ColumnMetrics::nulls);
-    if (id == kNanCounts) return read(&ColumnMetrics::nans);
-    if (id == kLowerBounds) return read(&ColumnMetrics::lower);
-    if (id == kUpperBounds) return read(&ColumnMetrics::upper);
+    if (id == field_id::kColumnSizes) return read(&ColumnMetrics::size);
+    if (id == field_id::kValueCounts) return read(&ColumnMetrics::values);
+    if (id == field_id::kNullCounts) return read(&ColumnMetrics::nulls);
+    if (id == field_id::kNanCounts) return read(&ColumnMetrics::nans);
+    if (id == field_id::kLowerBounds) return read(&ColumnMetrics::lower);
+    if (id == field_id::kUpperBounds) return read(&ColumnMetrics::upper);
     return false;
   }
 

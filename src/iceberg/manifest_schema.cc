@@ -8,8 +8,6 @@
 namespace sandur::iceberg {
 namespace {
 
-using namespace field_id;
-
 // Avro schemas are built as text, since only our own names and numbers go into them.
 using Members = std::vector<std::string>;
 
@@ -114,27 +112,28 @@ std::string DataFileRecord(int version, const PartitionLayout& layout) {
   }
   Members members;
   const auto add = [&](const Members& more) { members.append_range(more); };
-  if (version >= 2) add({Required(kContent, "content", kInt)});
-  add({Required(kFilePath, "file_path", kString), Required(kFileFormat, "file_format", kString),
-       Required(kPartition, "partition", Record("r102", partition)),
-       Required(kRecordCount, "record_count", kLong),
-       Required(kFileSize, "file_size_in_bytes", kLong)});
-  if (version == 1) add({Required(kBlockSize, "block_size_in_bytes", kLong)});
-  add({Optional(kColumnSizes, "column_sizes", Map(117, kLong)),
-       Optional(kValueCounts, "value_counts", Map(119, kLong)),
-       Optional(kNullCounts, "null_value_counts", Map(121, kLong)),
-       Optional(kNanCounts, "nan_value_counts", Map(138, kLong)),
-       Optional(kLowerBounds, "lower_bounds", Map(126, kBytes)),
-       Optional(kUpperBounds, "upper_bounds", Map(129, kBytes)),
-       Optional(kFileKey, "key_metadata", kBytes),
-       Optional(kSplitOffsets, "split_offsets", List(133, kLong))});
-  if (version >= 2) add({Optional(kEqualityIds, "equality_ids", List(136, kInt))});
-  add({Optional(kSortOrderId, "sort_order_id", kInt)});
-  if (version >= 3) add({Optional(kFirstRowId, "first_row_id", kLong)});
-  if (version >= 2) add({Optional(kReferencedFile, "referenced_data_file", kString)});
+  if (version >= 2) add({Required(field_id::kContent, "content", kInt)});
+  add({Required(field_id::kFilePath, "file_path", kString),
+       Required(field_id::kFileFormat, "file_format", kString),
+       Required(field_id::kPartition, "partition", Record("r102", partition)),
+       Required(field_id::kRecordCount, "record_count", kLong),
+       Required(field_id::kFileSize, "file_size_in_bytes", kLong)});
+  if (version == 1) add({Required(field_id::kBlockSize, "block_size_in_bytes", kLong)});
+  add({Optional(field_id::kColumnSizes, "column_sizes", Map(117, kLong)),
+       Optional(field_id::kValueCounts, "value_counts", Map(119, kLong)),
+       Optional(field_id::kNullCounts, "null_value_counts", Map(121, kLong)),
+       Optional(field_id::kNanCounts, "nan_value_counts", Map(138, kLong)),
+       Optional(field_id::kLowerBounds, "lower_bounds", Map(126, kBytes)),
+       Optional(field_id::kUpperBounds, "upper_bounds", Map(129, kBytes)),
+       Optional(field_id::kFileKey, "key_metadata", kBytes),
+       Optional(field_id::kSplitOffsets, "split_offsets", List(133, kLong))});
+  if (version >= 2) add({Optional(field_id::kEqualityIds, "equality_ids", List(136, kInt))});
+  add({Optional(field_id::kSortOrderId, "sort_order_id", kInt)});
+  if (version >= 3) add({Optional(field_id::kFirstRowId, "first_row_id", kLong)});
+  if (version >= 2) add({Optional(field_id::kReferencedFile, "referenced_data_file", kString)});
   if (version >= 3) {
-    add({Optional(kContentOffset, "content_offset", kLong),
-         Optional(kContentSize, "content_size_in_bytes", kLong)});
+    add({Optional(field_id::kContentOffset, "content_offset", kLong),
+         Optional(field_id::kContentSize, "content_size_in_bytes", kLong)});
   }
   return Record("r2", members);
 }
@@ -168,42 +167,44 @@ int DecimalWidth(int precision) {
 
 std::string ManifestListSchema(int format_version) {
   const auto count = format_version == 1 ? Optional : Required;
-  const std::string summary = Record("r508", {Required(kContainsNull, "contains_null", kBoolean),
-                                              Optional(kContainsNan, "contains_nan", kBoolean),
-                                              Optional(kLowerBound, "lower_bound", kBytes),
-                                              Optional(kUpperBound, "upper_bound", kBytes)});
-  Members members = {Required(kManifestPath, "manifest_path", kString),
-                     Required(kManifestLength, "manifest_length", kLong),
-                     Required(kSpecId, "partition_spec_id", kInt)};
+  const std::string summary =
+      Record("r508", {Required(field_id::kContainsNull, "contains_null", kBoolean),
+                      Optional(field_id::kContainsNan, "contains_nan", kBoolean),
+                      Optional(field_id::kLowerBound, "lower_bound", kBytes),
+                      Optional(field_id::kUpperBound, "upper_bound", kBytes)});
+  Members members = {Required(field_id::kManifestPath, "manifest_path", kString),
+                     Required(field_id::kManifestLength, "manifest_length", kLong),
+                     Required(field_id::kSpecId, "partition_spec_id", kInt)};
   const auto add = [&](const Members& more) { members.append_range(more); };
   if (format_version >= 2) {
-    add({Required(kManifestContent, "content", kInt),
-         Required(kManifestSequence, "sequence_number", kLong),
-         Required(kMinSequence, "min_sequence_number", kLong)});
+    add({Required(field_id::kManifestContent, "content", kInt),
+         Required(field_id::kManifestSequence, "sequence_number", kLong),
+         Required(field_id::kMinSequence, "min_sequence_number", kLong)});
   }
-  add({Required(kAddedSnapshotId, "added_snapshot_id", kLong),
-       count(kAddedFiles, "added_files_count", kInt),
-       count(kExistingFiles, "existing_files_count", kInt),
-       count(kDeletedFiles, "deleted_files_count", kInt),
-       count(kAddedRows, "added_rows_count", kLong),
-       count(kExistingRows, "existing_rows_count", kLong),
-       count(kDeletedRows, "deleted_rows_count", kLong),
-       Optional(kPartitions, "partitions", List(508, summary)),
-       Optional(kManifestKey, "key_metadata", kBytes)});
-  if (format_version >= 3) add({Optional(kManifestFirstRowId, "first_row_id", kLong)});
+  add({Required(field_id::kAddedSnapshotId, "added_snapshot_id", kLong),
+       count(field_id::kAddedFiles, "added_files_count", kInt),
+       count(field_id::kExistingFiles, "existing_files_count", kInt),
+       count(field_id::kDeletedFiles, "deleted_files_count", kInt),
+       count(field_id::kAddedRows, "added_rows_count", kLong),
+       count(field_id::kExistingRows, "existing_rows_count", kLong),
+       count(field_id::kDeletedRows, "deleted_rows_count", kLong),
+       Optional(field_id::kPartitions, "partitions", List(508, summary)),
+       Optional(field_id::kManifestKey, "key_metadata", kBytes)});
+  if (format_version >= 3) add({Optional(field_id::kManifestFirstRowId, "first_row_id", kLong)});
   return Record("manifest_file", members);
 }
 
 std::string ManifestSchema(int format_version, const PartitionLayout& layout) {
-  Members members = {Required(kStatus, "status", kInt)};
+  Members members = {Required(field_id::kStatus, "status", kInt)};
   if (format_version == 1) {
-    members.push_back(Required(kSnapshotId, "snapshot_id", kLong));
+    members.push_back(Required(field_id::kSnapshotId, "snapshot_id", kLong));
   } else {
-    members.push_back(Optional(kSnapshotId, "snapshot_id", kLong));
-    members.push_back(Optional(kDataSequence, "sequence_number", kLong));
-    members.push_back(Optional(kFileSequence, "file_sequence_number", kLong));
+    members.push_back(Optional(field_id::kSnapshotId, "snapshot_id", kLong));
+    members.push_back(Optional(field_id::kDataSequence, "sequence_number", kLong));
+    members.push_back(Optional(field_id::kFileSequence, "file_sequence_number", kLong));
   }
-  members.push_back(Required(kDataFile, "data_file", DataFileRecord(format_version, layout)));
+  members.push_back(
+      Required(field_id::kDataFile, "data_file", DataFileRecord(format_version, layout)));
   return Record("manifest_entry", members);
 }
 

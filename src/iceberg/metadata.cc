@@ -242,7 +242,7 @@ std::optional<std::string> TableMetadata::TryResolve(const std::string& recorded
   std::string path = Normalized(recorded);
   if (!moved_to) return path;
   const std::string root = Normalized(location);
-  if (path == root) return *moved_to;
+  if (path == root) return moved_to;
   if (const auto rest = RelativeTo(WithoutStore(path), WithoutStore(root))) {
     return JoinPath(*moved_to, *rest);
   }

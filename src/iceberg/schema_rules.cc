@@ -1,6 +1,7 @@
 #include "iceberg/schema_rules.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/text.h"
 #include "sandur/error.h"

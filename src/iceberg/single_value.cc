@@ -23,7 +23,7 @@ std::string Store(Number number) {
 template <typename Number>
 Number Load(std::string_view bytes) {
   Number number{};
-  std::memcpy(&number, bytes.data(), sizeof number);
+  std::memcpy(&number, bytes.data(), std::min(bytes.size(), sizeof number));
   return number;
 }
 

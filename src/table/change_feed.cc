@@ -42,7 +42,7 @@ Schema FeedSchema(Schema schema) {
 }
 
 // A partition value comes from metadata, so it is read in the type that its column had then.
-const Field& InTermsOf(const TableState& table, const Field& field) {
+Field InTermsOf(const TableState& table, const Field& field) {
   const auto is_source = [&](const auto& spec) {
     return std::ranges::contains(spec.second.fields, field.id, &PartitionField::source_id);
   };

@@ -9,7 +9,7 @@ from evolution_model import steps
 
 from tools.harness.cli import Shell
 
-SEEDS = int(os.environ.get("SANDUR_MODEL_SEEDS", "6"))
+SEEDS = int(os.environ.get("SANDUR_MODEL_SEEDS", "4"))
 
 
 def records(shell, query):

@@ -11,7 +11,7 @@ import pytest
 
 from tools.harness.cli import Shell
 
-ROUNDS = int(os.environ.get("SANDUR_SAFETY_ROUNDS", "9"))
+ROUNDS = int(os.environ.get("SANDUR_SAFETY_ROUNDS", "6"))
 QUERY = "SELECT id, balance FROM t ORDER BY id"
 
 

@@ -23,7 +23,7 @@ std::string Store(Number number) {
 template <typename Number>
 Number Load(std::string_view bytes) {
   Number number{};
-  std::memcpy(&number, bytes.data(), std::min(bytes.size(), sizeof number));
+  bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
   return number;
 }
 

@@ -17,8 +17,7 @@ Error NotAContract(std::string message) {
 }
 
 Error InFile(const Error& error, const std::string& path, const ScriptStatement& statement) {
-  const Error named =
-      Error(error.code(), Format("{}: {}", path, error.message())).Hint(error.hint());
+  Error named = Error(error.code(), Format("{}: {}", path, error.message())).Hint(error.hint());
   if (!error.span()) return named;
   // Empty lines stand in for those above, so that the error shows the file's line number.
   const size_t above = statement.line - 1;

@@ -111,7 +111,7 @@ void VerifyNotNull(const WriteContext& write, FieldId id) {
 
 }  // namespace
 
-Constraints::Constraints(const WriteContext& write, std::vector<size_t> columns)
+Constraints::Constraints(const WriteContext& write, const std::vector<size_t>& columns)
     : write_(write), fields_(FieldsAt(write.table->schema(), columns)) {
   const TableDefinition& definition = write.table->definition();
   if (fields_.size() < definition.schema.fields.size()) return;

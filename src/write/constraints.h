@@ -12,7 +12,7 @@ class Constraints {
  public:
   // For rows that have only the given top-level columns. Conditions are checked if that is all of
   // them. Throws if a condition cannot be evaluated.
-  Constraints(const WriteContext& write, std::vector<size_t> columns);
+  Constraints(const WriteContext& write, const std::vector<size_t>& columns);
 
   // One more condition for rows with all columns. `description` is as in Condition.
   void Require(const std::string& description, const std::string& sql);

@@ -39,9 +39,15 @@ def test_constraints_and_defaults(twins):
         "ALTER TABLE $t SET TBLPROPERTIES ('delta.appendOnly' = 'true')",
     )
     t.refused("DELETE FROM $t WHERE id = 1", "APPEND_ONLY_TABLE", "DELTA_CANNOT_MODIFY_APPEND_ONLY")
-    t.refused("CREATE OR REPLACE TABLE $t (id INT) USING delta", "APPEND_ONLY_TABLE", "APPEND_ONLY")
     t.turn(f"INSERT INTO $t VALUES (-2, 'no', DEFAULT, {address})")
     t.expect("SELECT id, code, CAST(n AS STRING) FROM $t", [(1, "x'y", "1.5"), (-2, "no", "7.0")])
+
+
+def test_an_append_only_table_cannot_be_replaced(twins):
+    t = twins("delta")
+    table = "TABLE $t USING delta TBLPROPERTIES ('delta.appendOnly' = 'true') AS SELECT 1 AS id"
+    t.turn(f"CREATE {table}")
+    t.refused(f"REPLACE {table}", "APPEND_ONLY_TABLE", "DELTA_CANNOT_MODIFY_APPEND_ONLY")
 
 
 def test_generated_and_identity_columns_and_metadata(twins, sandur, spark):
@@ -130,7 +136,7 @@ def test_spark_works_on_what_a_contract_left(twins, sandur, spark, tmp_path, tab
         "state STRING DEFAULT 'new'"
     )
     spark.execute(f"INSERT INTO {table.in_spark} (id, nick) VALUES (5000000000, 'Grace')")
-    with pytest.raises(SPARK_ERRORS, match="(?i)null"):
+    with pytest.raises(SPARK_ERRORS, match=r"(?i)null"):
         spark.execute(f"INSERT INTO {table.in_spark} VALUES (NULL, 'a', 'b')")
     expected = [
         {"id": 1, "nick": "Ada", "state": "new" if table_format == "iceberg" else None},

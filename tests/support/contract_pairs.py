@@ -128,7 +128,18 @@ class Pair:
             for column in plain
             if self.rng.random() < 0.4
         ]
-        keys = [column.name for column in plain if column.type.kind in ("int", "bigint", "string")]
+        # Iceberg lets no column take the name of another's partition field, even a former one.
+        reused = {
+            column.name
+            for column in self.after.fields
+            if not (origin := self.of(column).origin) or origin.name != column.name
+        }
+        keys = [
+            column.name
+            for column in plain
+            if column.type.kind in ("int", "bigint", "string")
+            and (root is self.after or column.name not in reused)
+        ]
         if self.format == "delta" or self.rng.random() < 0.5:
             return checks, ""
         term = self.rng.choice(["{}", "bucket(2, {})"]).format(self.rng.choice(keys))

@@ -83,8 +83,8 @@ bool Dictionary::IndexAll(const PlainValues& page) {
       at += sizeof length;
     }
     const std::string_view value(at, length);
+    const Key key = kWidth == 0 ? KeyOf(value) : Key{.low = Word(at) & kMasks[kWidth][0]};
     at += length;
-    const Key key = kWidth == 0 ? KeyOf(value) : Key{.low = Word(value.data()) & kMasks[kWidth][0]};
     Slot& slot = Find(key, kWidth == 0 && length >= kHashedLength, value);
     indices_[i] = slot.page == 0 ? entries_.count : slot.index;
     if (slot.page == page_) continue;

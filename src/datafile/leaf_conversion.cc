@@ -111,7 +111,7 @@ bool IsValid(const Data& in, int64_t row) {
 
 // Applies `map` to each value that is not NULL.
 template <typename From, typename Map>
-Conversion Mapping(Layout layout, Map map) {
+Conversion Mapping(Layout layout, const Map& map) {
   using To = decltype(map(From{}));
   return [layout = std::move(layout), map](const Data& in) {
     std::shared_ptr<arrow::Buffer> buffer =

@@ -78,20 +78,20 @@ void ApplyLogicalType(LeafType& type, const Struct& logical) {
 }
 
 void ApplyConvertedType(LeafType& type, int64_t converted, const Struct& element) {
-  using namespace converted_type;
-  if (converted == kUtf8 || converted == kEnum || converted == kJson) {
+  namespace code = converted_type;
+  if (converted == code::kUtf8 || converted == code::kEnum || converted == code::kJson) {
     type.annotation = Annotation::kString;
-  } else if (converted == kDate) {
+  } else if (converted == code::kDate) {
     type.annotation = Annotation::kDate;
-  } else if (converted == kDecimal) {
+  } else if (converted == code::kDecimal) {
     SetDecimal(type, element.RequiredInt(schema_element::kPrecision),
                element.Int(schema_element::kScale).value_or(0));
-  } else if (converted >= kTimeMillis && converted <= kTimestampMicros) {
-    const bool millis = converted == kTimeMillis || converted == kTimestampMillis;
-    SetTime(type, converted >= kTimestampMillis ? Annotation::kTimestamp : Annotation::kTime,
+  } else if (converted >= code::kTimeMillis && converted <= code::kTimestampMicros) {
+    const bool millis = converted == code::kTimeMillis || converted == code::kTimestampMillis;
+    SetTime(type, converted >= code::kTimestampMillis ? Annotation::kTimestamp : Annotation::kTime,
             millis ? TimeUnit::kMillis : TimeUnit::kMicros, true);
-  } else if (converted >= kUint8 && converted <= kInt64) {
-    SetInteger(type, 8 << ((converted - kUint8) % 4), converted > kUint64);
+  } else if (converted >= code::kUint8 && converted <= code::kInt64) {
+    SetInteger(type, 8 << ((converted - code::kUint8) % 4), converted > code::kUint64);
   } else {
     type.annotation = Annotation::kOther;
   }

@@ -37,6 +37,7 @@ ParquetReader::ParquetReader(const Context& context, const std::string& location
                              const FileConventions& conventions, FileConstants constants) {
   const auto input = context.storage->Open(location);
   NamingFile(input->path(), [&] {
+    // NOLINTNEXTLINE(modernize-make-shared): a SourceFile cannot be moved into place.
     state_.reset(new State{.context = context,
                            .file = SourceFile(input, conventions, std::move(constants),
                                               context.settings->time_zone().name())});

@@ -3,7 +3,7 @@
 #include <zlib.h>
 
 #include <bit>
-#include <cstring>
+#include <span>
 
 #include "core/text.h"
 #include "sandur/error.h"
@@ -30,7 +30,7 @@ class VectorParser {
   Integer Take() {
     Integer value = 0;
     if (rest_.size() < sizeof value) throw Damaged("it ends early");
-    std::memcpy(&value, rest_.data(), sizeof value);
+    rest_.copy(reinterpret_cast<char*>(&value), sizeof value);
     rest_.remove_prefix(sizeof value);
     return value;
   }
@@ -52,10 +52,11 @@ class VectorParser {
  private:
   // The positions whose upper half is `key`.
   Positions TakeBucket(uint32_t key) {
+    const std::span bytes(rest_);
     const size_t size =
-        roaring::api::roaring_bitmap_portable_deserialize_size(rest_.data(), rest_.size());
+        roaring::api::roaring_bitmap_portable_deserialize_size(bytes.data(), bytes.size());
     if (size == 0) throw Damaged("a bitmap is cut short");
-    const roaring::Roaring bitmap = roaring::Roaring::readSafe(rest_.data(), size);
+    const roaring::Roaring bitmap = roaring::Roaring::readSafe(bytes.data(), size);
     const char* reason = "";
     if (!roaring::api::roaring_bitmap_internal_validate(&bitmap.roaring, &reason))
       throw Damaged(reason);

@@ -29,7 +29,8 @@ TEST_P(FuzzTest, AcceptsItsSeeds) {
 }
 
 TEST_P(FuzzTest, RefusesDamageWithAnError) {
-  std::mt19937 random(testing::UnitTest::GetInstance()->random_seed() * GTEST_FLAG_GET(shuffle));
+  std::mt19937 random(GTEST_FLAG_GET(shuffle) ? testing::UnitTest::GetInstance()->random_seed()
+                                              : 0);
   size_t refusals = 0;
   for (const std::string& seed : target_.make_seeds()) {
     for (unsigned i = 0; i < kMutationsPerSeed; ++i) {

@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "core/text.h"
 #include "core/uuid.h"
@@ -236,7 +237,9 @@ Value Random::MakeValue(const Field& field) {
       return number * 1'000'000'007;
     case kFloat:
     case kDouble:
-      return OneIn(150) ? NAN : OneIn(150) ? -INFINITY : static_cast<double>(number) / 8;
+      if (OneIn(150)) return std::numeric_limits<double>::quiet_NaN();
+      return OneIn(150) ? -std::numeric_limits<double>::infinity()
+                        : static_cast<double>(number) / 8;
     case kDecimal:
       return number * PowerOfTen(field.type.precision - 5);
     case kString:

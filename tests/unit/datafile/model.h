@@ -1,5 +1,7 @@
 #pragma once
 
+#include <parquet/properties.h>
+
 #include <cstdint>
 #include <map>
 #include <random>

@@ -30,3 +30,8 @@ dependencies:
   - pytest
   - ruff
   - mypy
+  - nanobind
+  - patchelf
+  - ipython
+  - pandas
+  - polars

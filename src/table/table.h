@@ -16,7 +16,17 @@ class Roaring64Map;
 
 namespace sandur {
 
-enum class Operation { kCreate, kReplace, kAlter, kAppend, kOverwrite, kUpdate, kDelete, kMerge, kRewrite };
+enum class Operation {
+  kCreate,
+  kReplace,
+  kAlter,
+  kAppend,
+  kOverwrite,
+  kUpdate,
+  kDelete,
+  kMerge,
+  kRewrite
+};
 
 // Merge-on-read: a data file that stays, with more of its rows hidden. Some row of it stays live.
 struct ThinnedFile {
@@ -132,7 +142,8 @@ class Table {
   virtual std::vector<SchemaVersion> SchemaHistory() const = 0;
   // The commits from `first` to `last`, or to the latest, both included and oldest first. One that
   // changed no row has no files. Throws kChangesNotRecorded if the table cannot tell.
-  virtual std::vector<CommitChanges> Changes(const AsOf& first, const std::optional<AsOf>& last) const = 0;
+  virtual std::vector<CommitChanges> Changes(const AsOf& first,
+                                             const std::optional<AsOf>& last) const = 0;
   // Like Snapshot::Stage, for a table that does not exist.
   virtual SnapshotPtr StageCreate(TableDefinition wanted) const = 0;
 

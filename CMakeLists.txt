@@ -56,6 +56,9 @@ if(cli_sources)
   target_link_libraries(sandur_cli PRIVATE Sandur::sandur CLI11::CLI11 ${EDIT_LIBRARY})
 endif()
 
+include(cmake/Install.cmake)
+
+add_subdirectory(python)
 add_subdirectory(examples)
 
 enable_testing()

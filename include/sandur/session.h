@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -29,8 +30,14 @@ struct SessionOptions {
   std::function<void(std::string_view)> on_notice{};
 };
 
-// NULL, BOOLEAN, BIGINT, DOUBLE or STRING. A parameter is always a value, never SQL.
-using Parameter = std::variant<std::monostate, bool, int64_t, double, std::string>;
+// A value of any other type, as SQL writes it: `DATE '2025-01-31'`, `1.50BD`, `X'0F'`. Anything but
+// one literal is refused.
+struct SqlLiteral {
+  std::string text;
+};
+
+// NULL, BOOLEAN, BIGINT, DOUBLE, STRING or a literal. A parameter is always a value, never SQL.
+using Parameter = std::variant<std::monostate, bool, int64_t, double, std::string, SqlLiteral>;
 
 struct Parameters {
   // For each `?`, in order.
@@ -49,18 +56,23 @@ struct WriteTarget {
   std::string path{};
 };
 
-// What Write does when the table exists. A missing table is created in every mode.
-enum class WriteMode { kErrorIfExists, kAppend, kOverwrite, kIgnore };
+// What Write does when the table exists. kOverwrite replaces its rows, and kReplace its definition
+// too, as REPLACE TABLE does.
+enum class WriteMode { kErrorIfExists, kAppend, kOverwrite, kIgnore, kReplace };
 
 struct WriteOptions {
   // "iceberg" or "delta". Empty means the existing table's, or the default for a new one.
   std::string format{};
-  // For a new table, as in PARTITIONED BY: "region", "days(ts)".
+  // As in PARTITIONED BY: "region", "days(ts)". If given, an existing table must have the same.
   std::vector<std::string> partition_by{};
   // For a new table.
   std::map<std::string, std::string> table_properties{};
   // Named as in Spark's DataFrameWriter. An unknown option is refused.
   std::map<std::string, std::string> options{};
+  // Without this, a missing table is created in every mode.
+  bool must_exist = false;
+  // Match columns by position instead of name.
+  bool by_position = false;
 };
 
 // Runs statements, each as one transaction. Use a session from one thread at a time; only Cancel
@@ -83,10 +95,15 @@ class Session {
   // Everything in the table's folder, and what the current version makes of it.
   TableFiles Files(std::string_view table);
 
+  std::map<std::string, std::string> Conf() const;
+  // As SET or, without a value, RESET.
+  void SetConf(const std::string& key, const std::optional<std::string>& value);
+
   // Stops the running statement with kCancelled. Safe in a signal handler.
   void Cancel() noexcept;
 
  private:
+  friend class Views;
   struct State;
   std::unique_ptr<State> state_;
 };

@@ -15,11 +15,16 @@ Query AnalyzeQuery(const Environment& environment, const sql::Query& query) {
   return Finish(BindQuery(binder, query, nullptr), binder.zone());
 }
 
+Query AnalyzeRelation(const Environment& environment, const Relation& relation) {
+  Binder binder(environment);
+  Rows rows = binder.ScanVisible(relation);
+  return Finish(binder.Project(rows.node, std::move(rows.columns)), binder.zone());
+}
+
 Query AnalyzeViolations(const Environment& environment, const RowSourcePtr& source,
                         const std::string& condition_sql) {
   Binder binder(environment);
-  Rows rows = binder.Scan({source});
-  rows.columns.resize(rows.columns.size() - source->hidden_columns());
+  Rows rows = binder.ScanVisible({source});
   const Columns columns(rows.columns);
   const ExprPtr condition = BindStored(binder, condition_sql, &columns);
   if (condition->type.kind != TypeKind::kBoolean && condition->type.kind != TypeKind::kNull) {

@@ -20,10 +20,14 @@ struct Query;
 
 namespace sandur::analyzer {
 
+struct ViewQuery;
+
 struct Relation {
   RowSourcePtr source;
   // Any suffix of it may qualify a column: {"spark_catalog", "db", "t"}.
   std::vector<std::string> qualifier{};
+  // In place of `source`. Without a qualifier, its columns keep those that they have inside.
+  std::shared_ptr<const ViewQuery> view{};
 };
 
 // What one statement's names and functions can see.
@@ -38,6 +42,14 @@ struct Environment {
   int64_t now_micros = 0;
   std::string current_catalog{};
   std::string current_namespace{};
+};
+
+// A query that is analysed afresh wherever it is used, with names and parameters of its own.
+struct ViewQuery {
+  std::shared_ptr<const sql::Query> query;
+  Environment environment;
+  // Those that it had when it was defined. Others are left out.
+  std::vector<Field> columns;
 };
 
 struct ScanBinding {
@@ -59,6 +71,8 @@ struct Query {
 };
 
 Query AnalyzeQuery(const Environment& environment, const sql::Query& query);
+// SELECT * of it.
+Query AnalyzeRelation(const Environment& environment, const Relation& relation);
 
 enum class AssignmentPolicy {
   // ANSI store assignment; a string literal may also fill a date or timestamp.
@@ -84,6 +98,8 @@ struct InsertTarget {
 // The output is exactly the target's fields. Omitted columns get their default or generated value,
 // else NULL. NOT NULL, lengths and constraints are checked later, on values.
 Query AnalyzeInsert(const Environment& environment, const sql::Query& source,
+                    const InsertTarget& target);
+Query AnalyzeInsert(const Environment& environment, const Relation& source,
                     const InsertTarget& target);
 Query AnalyzeInsert(const Environment& environment, const RowSourcePtr& source,
                     const InsertTarget& target);

@@ -7,6 +7,7 @@
 #include "analyzer/types.h"
 #include "core/text.h"
 #include "core/value_text.h"
+#include "sql/parser.h"
 
 namespace sandur::analyzer {
 namespace {
@@ -49,6 +50,21 @@ class ExprBinder {
                 Format("{} is not a valid {}", QuoteString(literal.text), TypeName(literal.type)));
   }
 
+  ExprPtr ParameterValue(const Parameter& parameter) const {
+    const auto* literal = std::get_if<SqlLiteral>(&parameter);
+    if (literal == nullptr) return ParameterLiteral(parameter);
+    std::string problem = "it is an expression";
+    try {
+      const sql::ExprPtr parsed = sql::ParseExpression(literal->text);
+      if (const auto* plain = std::get_if<sql::Literal>(&parsed->node)) return (*this)(*plain);
+      if (const auto* typed = std::get_if<sql::TypedLiteral>(&parsed->node)) return (*this)(*typed);
+    } catch (const Error& error) {
+      problem = error.message();
+    }
+    throw Error(errc::kInvalidArgument,
+                Format("the parameter {} is not a literal: {}", literal->text, problem));
+  }
+
   ExprPtr operator()(const sql::ColumnRef& column) const {
     if (const auto match = scope_.Find(column.parts)) {
       ExprPtr expr = match->column->expr;
@@ -68,10 +84,10 @@ class ExprBinder {
   ExprPtr operator()(const sql::ParameterRef& parameter) const {
     const auto& [positional, named] = binder_.environment().parameters;
     if (parameter.name.empty() && parameter.index < positional.size()) {
-      return ParameterLiteral(positional[parameter.index]);
+      return ParameterValue(positional[parameter.index]);
     }
     if (const auto found = named.find(parameter.name); found != named.end()) {
-      return ParameterLiteral(found->second);
+      return ParameterValue(found->second);
     }
     const std::string name =
         parameter.name.empty() ? Format("number {}", parameter.index + 1) : ":" + parameter.name;

@@ -1,6 +1,10 @@
 #include "analyzer/binder.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "analyzer/types.h"
+#include "core/text.h"
 
 namespace sandur::analyzer {
 namespace {
@@ -15,10 +19,34 @@ ExprPtr WithCharLength(const ExprPtr& column, int length) {
   return Share(std::move(copy));
 }
 
+// A table may have gained, lost or changed columns since a view of it was defined.
+std::vector<NamedColumn> AsDefined(const std::vector<NamedColumn>& columns,
+                                   const std::vector<Field>& defined) {
+  std::vector<NamedColumn> kept;
+  std::vector<bool> taken(columns.size());
+  for (const Field& field : defined) {
+    const auto matches = [&](size_t i) {
+      return i < columns.size() && !taken[i] && EqualsIgnoreCase(columns[i].name, field.name);
+    };
+    size_t at = matches(kept.size()) ? kept.size() : 0;
+    while (at < columns.size() && !matches(at)) ++at;
+    if (at == columns.size() || !SameType(columns[at].expr->type, field.type)) {
+      throw Error(errc::kInvalidQuery,
+                  Format("the column `{}` has gone or changed its type since the view or data "
+                         "frame was made",
+                         field.name))
+          .Hint("Make it again.");
+    }
+    taken[at] = true;
+    kept.push_back(columns[at]);
+  }
+  return kept;
+}
+
 }  // namespace
 
 Binder::Binder(const Environment& environment)
-    : environment_(environment),
+    : environment_(&environment),
       zone_(environment.settings ? environment.settings->time_zone() : TimeZone()) {}
 
 ExprPtr Binder::AddItem(Node& node, const Type& type, ExprPtr expr) {
@@ -38,7 +66,35 @@ Rows Binder::Project(NodePtr input, std::vector<NamedColumn> columns) {
   return {Share(std::move(node)), std::move(columns)};
 }
 
+Rows Binder::Inline(const ViewQuery& view) {
+  const Environment* const around = std::exchange(environment_, &view.environment);
+  CommonTable* const visible_around = std::exchange(common_tables, nullptr);
+  Rows rows;
+  try {
+    rows = BindQuery(*this, *view.query, nullptr);
+  } catch (const Error& error) {
+    // Without its span, which points into another statement's text.
+    throw Error(error.code(), error.message()).Hint(error.hint());
+  }
+  environment_ = around;
+  common_tables = visible_around;
+  return {rows.node, AsDefined(rows.columns, view.columns)};
+}
+
+Rows Binder::ScanVisible(const Relation& relation) {
+  Rows rows = Scan(relation);
+  if (relation.source) rows.columns.resize(rows.columns.size() - relation.source->hidden_columns());
+  return rows;
+}
+
 Rows Binder::Scan(const Relation& relation) {
+  if (relation.view) {
+    Rows rows = Inline(*relation.view);
+    for (NamedColumn& column : rows.columns) {
+      if (!relation.qualifier.empty()) column.qualifier = relation.qualifier;
+    }
+    return rows;
+  }
   Node node{.kind = Node::Kind::kScan, .source = relation.source};
   const std::vector<Field>& fields = relation.source->schema().fields;
   const size_t visible = fields.size() - relation.source->hidden_columns();

@@ -17,7 +17,7 @@ class Binder {
  public:
   explicit Binder(const Environment& environment);
 
-  const Environment& environment() const { return environment_; }
+  const Environment& environment() const { return *environment_; }
   const TimeZone& zone() const { return zone_; }
 
   // A reference to a column with a new id, made by `expr` or, without one, by the node itself.
@@ -25,6 +25,8 @@ class Binder {
   // Computes each column's expression over `input`.
   Rows Project(NodePtr input, std::vector<NamedColumn> columns);
   Rows Scan(const Relation& relation);
+  // Without the columns that `*` leaves out.
+  Rows ScanVisible(const Relation& relation);
   // Literal rows, whose columns have one type each.
   Rows Values(std::vector<Exprs> rows, const std::vector<Field>& fields);
 
@@ -43,7 +45,9 @@ class Binder {
   int depth = 0;
 
  private:
-  const Environment& environment_;
+  Rows Inline(const ViewQuery& view);
+
+  const Environment* environment_;
   TimeZone zone_;
   ColumnId next_id_ = 0;
 };

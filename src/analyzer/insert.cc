@@ -37,11 +37,7 @@ class InsertBinder {
     return values != nullptr ? FromValues(*values) : FromRows(BindQuery(binder_, source, nullptr));
   }
 
-  Query FromSource(const RowSourcePtr& source) {
-    Rows rows = binder_.Scan({source});
-    rows.columns.resize(rows.columns.size() - source->hidden_columns());
-    return FromRows(rows);
-  }
+  Query FromSource(const Relation& source) { return FromRows(binder_.ScanVisible(source)); }
 
  private:
   size_t Take(const std::string& name, std::optional<Span> span) {
@@ -183,9 +179,14 @@ Query AnalyzeInsert(const Environment& environment, const sql::Query& source,
   return InsertBinder(environment, target).FromQuery(source);
 }
 
-Query AnalyzeInsert(const Environment& environment, const RowSourcePtr& source,
+Query AnalyzeInsert(const Environment& environment, const Relation& source,
                     const InsertTarget& target) {
   return InsertBinder(environment, target).FromSource(source);
+}
+
+Query AnalyzeInsert(const Environment& environment, const RowSourcePtr& source,
+                    const InsertTarget& target) {
+  return AnalyzeInsert(environment, Relation{source}, target);
 }
 
 }  // namespace sandur::analyzer

@@ -45,16 +45,23 @@ void RequireWritable(const Context& context) {
 
 Outcome Execute(Workspace& workspace, const sql::Statement& statement,
                 const Parameters& parameters) {
+  return Execute(workspace, parameters, [&](Transaction& transaction) {
+    return std::visit(
+        [&]<typename Statement>(const Statement& parsed) {
+          if constexpr (kWrites<Statement>) RequireWritable(workspace.context());
+          return Run(transaction, parsed);
+        },
+        statement);
+  });
+}
+
+Outcome Execute(Workspace& workspace, const Parameters& parameters,
+                const std::function<Outcome(Transaction&)>& action) {
   TableIds ids;
   for (int run = 1;; ++run) {
     try {
       Transaction transaction(workspace, parameters, &ids);
-      return std::visit(
-          [&]<typename Statement>(const Statement& parsed) {
-            if constexpr (kWrites<Statement>) RequireWritable(workspace.context());
-            return Run(transaction, parsed);
-          },
-          statement);
+      return action(transaction);
     } catch (const Error& error) {
       if (error.code() == errc::kPathNotFound || error.code() == errc::kCorruptMetadata) {
         ThrowIfDropped(workspace, ids);

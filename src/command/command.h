@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -19,6 +20,9 @@ struct Outcome {
 // Runs a statement as one transaction, again from the start if it loses to another writer.
 Outcome Execute(Workspace& workspace, const sql::Statement& statement,
                 const Parameters& parameters);
+// The same for any action.
+Outcome Execute(Workspace& workspace, const Parameters& parameters,
+                const std::function<Outcome(Transaction&)>& action);
 
 // Throws kReadOnly in a read-only session.
 void RequireWritable(const Context& context);
@@ -32,6 +36,9 @@ Outcome Run(Transaction& transaction, const sql::ShowCatalogs& statement);
 Outcome Run(Transaction& transaction, const sql::ShowCurrentNamespace& statement);
 Outcome Run(Transaction& transaction, const sql::ShowNamespaces& statement);
 Outcome Run(Transaction& transaction, const sql::ShowTables& statement);
+Outcome Run(Transaction& transaction, const sql::ShowViews& statement);
+Outcome Run(Transaction& transaction, const sql::CreateView& statement);
+Outcome Run(Transaction& transaction, const sql::DropView& statement);
 Outcome Run(Transaction& transaction, const sql::CreateTable& statement);
 Outcome Run(Transaction& transaction, const sql::DropTable& statement);
 Outcome Run(Transaction& transaction, const sql::RenameTable& statement);

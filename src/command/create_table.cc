@@ -128,7 +128,7 @@ std::optional<WriteSummary> CreateOrReplace(Transaction& transaction,
                                             const AnalyzeRows& rows,
                                             std::span<const sql::AlterTable> then) {
   Workspace& workspace = transaction.workspace();
-  Target target = FindTarget(workspace, statement.table);
+  Target target = FindTargetPastViews(workspace, statement.table);
   const SnapshotPtr existing = transaction.Latest(target);
   const bool exists = existing || (target.name && (target.table || target.files));
   if (exists && (!existing || !Replaces(statement))) throw TableExists(target);
@@ -226,7 +226,7 @@ std::optional<WriteSummary> CreateTable(Transaction& transaction, const sql::Cre
     if (error.code() != errc::kTableOrViewAlreadyExists) throw;
     // Also when another writer got there first.
     if (statement.mode == Mode::kCreateIfNotExists) return std::nullopt;
-    const auto rival = FindTarget(transaction.workspace(), statement.table).table;
+    const auto rival = FindTargetPastViews(transaction.workspace(), statement.table).table;
     if (statement.mode != Mode::kCreateOrReplace || !rival || !rival->LoadLatest()) throw;
     throw Error(errc::kConcurrentModification, "another writer created the table first");
   }

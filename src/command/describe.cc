@@ -3,6 +3,7 @@
 #include "command/definitions.h"
 #include "command/listing.h"
 #include "command/table_text.h"
+#include "command/view.h"
 #include "core/text.h"
 
 namespace sandur::command {
@@ -88,6 +89,10 @@ Outcome DescribeColumn(const Schema& schema, const sql::Name& name) {
 }  // namespace
 
 Outcome Run(Transaction& transaction, const sql::DescribeTable& statement) {
+  if (const ViewPtr view = transaction.workspace().FindView(statement.table.parts)) {
+    return statement.column ? DescribeColumn(Schema::Numbered(view->columns), *statement.column)
+                            : Description(ColumnLines(view->columns));
+  }
   const Target target = FindTarget(transaction.workspace(), statement.table);
   const TableState table = StateOf(transaction, target);
   if (statement.column) return DescribeColumn(table.definition.schema, *statement.column);
@@ -160,6 +165,8 @@ Outcome Run(Transaction& transaction, const sql::DescribeDetail& statement) {
 }
 
 Outcome Run(Transaction& transaction, const sql::ShowColumns& statement) {
+  if (const ViewPtr view = transaction.workspace().FindView(statement.table.parts))
+    return NameListing("col_name", NamesOf(view->columns));
   const TableState table =
       StateOf(transaction, FindTarget(transaction.workspace(), statement.table));
   return NameListing("col_name", NamesOf(table.definition.schema.fields));

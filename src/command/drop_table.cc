@@ -60,6 +60,8 @@ void Purge(Transaction& transaction, const sql::Name& name) {
 
 Outcome Run(Transaction& transaction, const sql::DropTable& statement) {
   const Workspace& workspace = transaction.workspace();
+  if (workspace.FindView(statement.table.parts))
+    return Run(transaction, sql::DropView{statement.table});
   const Target target = FindTarget(workspace, statement.table);
   if (!target.name) {
     throw Error(errc::kUnsupportedFeature,

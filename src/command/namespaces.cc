@@ -10,6 +10,16 @@ std::string NameOf(const Workspace& workspace, const sql::Name& name) {
   return name.parts.size() == 1 ? name.parts.front() : NamespaceOf(workspace, name.parts);
 }
 
+std::vector<Row> ViewRows(const Transaction& transaction,
+                          const std::optional<std::string>& pattern) {
+  std::vector<Row> rows;
+  for (const auto& [key, view] : transaction.workspace().views()) {
+    if (MatchesPattern(view.name, pattern))
+      rows.push_back({Value(std::string()), Value(view.name), Value(true)});
+  }
+  return rows;
+}
+
 std::vector<std::string> ChildrenOf(const Catalog& catalog, const std::string& parent) {
   const std::string prefix = parent.empty() ? "" : parent + ".";
   std::set<std::string> children;
@@ -124,9 +134,16 @@ Outcome Run(Transaction& transaction, const sql::ShowTables& statement) {
     if (MatchesPattern(table, statement.pattern))
       rows.push_back({Value(name), Value(table), Value(false)});
   }
+  std::ranges::move(ViewRows(transaction, statement.pattern), std::back_inserter(rows));
   return Listing({TextColumn("namespace"), TextColumn("tableName"),
                   ColumnOfKind("isTemporary", TypeKind::kBoolean)},
                  rows);
+}
+
+Outcome Run(Transaction& transaction, const sql::ShowViews& statement) {
+  return Listing({TextColumn("namespace"), TextColumn("viewName"),
+                  ColumnOfKind("isTemporary", TypeKind::kBoolean)},
+                 ViewRows(transaction, statement.pattern));
 }
 
 }  // namespace sandur::command

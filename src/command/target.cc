@@ -58,6 +58,16 @@ std::string RequireNamespace(const Workspace& workspace, const std::string& name
 }
 
 Target FindTarget(const Workspace& workspace, const sql::Name& name) {
+  if (workspace.FindView(name.parts)) {
+    throw Error(errc::kUnsupportedFeature,
+                Format("`{}` is a temporary view, and this needs a table", name.parts[0]))
+        .At(name.span)
+        .Hint("To reach a table of the same name, add its namespace.");
+  }
+  return FindTargetPastViews(workspace, name);
+}
+
+Target FindTargetPastViews(const Workspace& workspace, const sql::Name& name) {
   if (NamesPath(workspace, name.parts)) return AtPath(workspace, name);
   TableName table_name{
       .name_space = NamespaceOf(workspace, {name.parts.begin(), name.parts.end() - 1}),

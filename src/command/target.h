@@ -26,7 +26,10 @@ struct Target {
   std::string Display() const;
 };
 
+// Throws if a temporary view has the name.
 Target FindTarget(const Workspace& workspace, const sql::Name& name);
+// For making a table, which a temporary view does not hinder.
+Target FindTargetPastViews(const Workspace& workspace, const sql::Name& name);
 Error TableNotFound(const Workspace& workspace, const Target& target);
 Error TableExists(const Target& target);
 

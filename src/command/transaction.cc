@@ -2,6 +2,7 @@
 
 #include "command/information_schema.h"
 #include "command/metadata_tables.h"
+#include "command/view.h"
 #include "core/text.h"
 #include "table/change_feed.h"
 #include "table/table_source.h"
@@ -29,7 +30,8 @@ Transaction::Transaction(Workspace& workspace, Parameters parameters, TableIds* 
                    .current_catalog = kSessionCatalog,
                    .current_namespace = workspace.current_namespace()} {
   environment_.find_relation = [this](const sql::Name& name, const std::optional<AsOf>& as_of) {
-    return FindRelation(name, as_of);
+    const ViewPtr view = workspace_.FindView(name.parts);
+    return view ? ReadNamedView(*this, view, name, as_of) : FindRelation(name, as_of);
   };
   environment_.find_changes = [this](const sql::Name& name, const AsOf& first,
                                      const std::optional<AsOf>& last) {
@@ -43,11 +45,11 @@ Transaction::Transaction(Workspace& workspace, Parameters parameters, TableIds* 
 
 analyzer::Relation Transaction::FindRelation(const sql::Name& name,
                                              const std::optional<AsOf>& as_of) {
-  const Target target = FindTarget(workspace_, name);
+  const Target target = FindTargetPastViews(workspace_, name);
   if (!target.table && !target.files && name.parts.size() > 1) {
     if (RowSourcePtr view = as_of ? nullptr : InformationSchema(*this, name))
       return {.source = std::move(view), .qualifier = name.parts};
-    const Target owner = FindTarget(
+    const Target owner = FindTargetPastViews(
         workspace_, {.parts = {name.parts.begin(), name.parts.end() - 1}, .span = name.span});
     if (const SnapshotPtr latest = Latest(owner)) {
       RowSourcePtr rows = MetadataTable(*owner.table, *(as_of ? owner.table->Load(*as_of) : latest),

@@ -37,6 +37,8 @@ class Transaction {
   LoadedTable Load(const sql::Name& name);
   // A table or loose files.
   analyzer::Relation Read(const Target& target, const std::optional<AsOf>& as_of = {});
+  // What a name in FROM stands for, unless it is a temporary view.
+  analyzer::Relation FindRelation(const sql::Name& name, const std::optional<AsOf>& as_of);
   // Whether a query of this statement reads that table, so that any change to its rows conflicts.
   bool Queries(const Snapshot& table) const { return queried_ids_.contains(table.state().id); }
 
@@ -55,8 +57,6 @@ class Transaction {
   WriteSummary Commit(Table& table, Change change, StagedFiles& staged) const;
 
  private:
-  analyzer::Relation FindRelation(const sql::Name& name, const std::optional<AsOf>& as_of);
-
   std::optional<AppTransaction> Identity() const;
 
   Workspace& workspace_;

@@ -44,6 +44,11 @@ Catalog& Workspace::catalog() const {
   return *catalog_;
 }
 
+ViewPtr Workspace::FindView(const std::vector<std::string>& name) const {
+  const auto found = name.size() == 1 ? views_.find(FoldCase(name[0])) : views_.end();
+  return found == views_.end() ? nullptr : found->second.view;
+}
+
 bool Workspace::IsCatalog(const std::string& name) const {
   if (EqualsIgnoreCase(name, kSessionCatalog)) return true;
   const std::string key = "spark.sql.catalog." + name;

@@ -2,6 +2,8 @@
 
 #include "command/insert.h"
 #include "command/schema_merge.h"
+#include "command/table_text.h"
+#include "command/view.h"
 #include "core/text.h"
 #include "io/location.h"
 #include "sql/parser.h"
@@ -30,7 +32,7 @@ Properties KnownOptions(const Properties& given) {
 Insertion::Evolve EvolutionFor(const Properties& options, WriteMode mode) {
   if (GetFlag(options, "overwriteSchema") == true) {
     if (mode == WriteMode::kOverwrite) return Insertion::Evolve::kOverwriteSchema;
-    throw Error(errc::kInvalidArgument, "overwriteSchema needs the mode kOverwrite")
+    throw Error(errc::kInvalidArgument, "overwriteSchema needs the mode overwrite")
         .Hint("To add columns, use mergeSchema.");
   }
   return GetFlag(options, "mergeSchema") == true ? Insertion::Evolve::kMergeSchema
@@ -52,52 +54,73 @@ sql::Name NameOf(const Context& context, const WriteTarget& target, const std::s
   return {.parts = {format.empty() ? fallback : format, location}};
 }
 
+void CheckPartitionedAs(const LoadedTable& table, const std::vector<std::string>& terms) {
+  const TableDefinition& definition = table.snapshot->definition();
+  const auto same = [&](const std::string& text, const PartitionField& field) {
+    const sql::PartitionTransform term = sql::ParsePartitionTransform(text);
+    const Field* column = definition.schema.Find(term.column.parts);
+    return column != nullptr && column->id == field.source_id && term.transform == field.transform;
+  };
+  if (terms.empty() || std::ranges::equal(terms, ActivePartitionFields(definition), same)) return;
+  throw Error(errc::kInvalidPartitioning,
+              Format("{} is not partitioned by {}", table.target.Display(), Join(terms, ", ")))
+      .Hint("Leave the partitioning out, or replace the table.");
+}
+
 }  // namespace
 
-WriteSummary WriteRows(Workspace& workspace, const RowSourcePtr& rows, const WriteTarget& target,
+WriteSummary WriteRows(Transaction& transaction, const ViewPtr& rows, const WriteTarget& target,
                        WriteMode mode, const WriteOptions& options) {
+  const Workspace& workspace = transaction.workspace();
   RequireWritable(workspace.context());
-  Transaction transaction(workspace, {});
   const std::string format = ToLower(options.format);
   const sql::Name name = NameOf(workspace.context(), target, format);
   const Properties known = KnownOptions(options.options);
   transaction.Identify(known);
   const std::optional<std::string> replace_where = GetText(known, "replaceWhere");
   if (replace_where && mode != WriteMode::kOverwrite)
-    throw Error(errc::kInvalidArgument, "replaceWhere needs the mode kOverwrite");
+    throw Error(errc::kInvalidArgument, "replaceWhere needs the mode overwrite");
+  if (options.by_position && EvolutionFor(known, mode) != Insertion::Evolve::kIfTableAsks)
+    throw Error(errc::kInvalidArgument, "a write by position cannot change the schema");
+  const Target found =
+      options.must_exist ? FindTarget(workspace, name) : FindTargetPastViews(workspace, name);
+  const SnapshotPtr existing =
+      options.must_exist ? transaction.Load(name).snapshot : transaction.Latest(found);
   const Insertion insertion{
       .rows =
           [&](analyzer::InsertTarget into) {
-            into.by_name = true;
+            into.by_name = !options.by_position;
             into.policy = analyzer::AssignmentPolicy::kStrict;
-            return analyzer::AnalyzeInsert(transaction.environment(), rows, into);
+            return analyzer::AnalyzeInsert(transaction.environment(), ReadView(transaction, rows),
+                                           into);
           },
-      .source_fields = [&] { return rows->schema().fields; },
+      .source_fields =
+          [&] { return options.by_position ? existing->schema().fields : rows->columns; },
       .overwrite = mode == WriteMode::kOverwrite,
       .replace_where = replace_where ? sql::ParseExpression(*replace_where) : nullptr,
       .replace_where_sql = replace_where.value_or(""),
       .partition_overwrite_mode = GetText(known, "partitionOverwriteMode"),
       .evolve = EvolutionFor(known, mode)};
 
-  const Target found = FindTarget(workspace, name);
-  const SnapshotPtr existing = transaction.Latest(found);
-  if (!existing) {
+  if (!existing || mode == WriteMode::kReplace) {
     sql::CreateTable create{.table = name,
-                            .columns = AsNewColumns(rows->schema().fields, false),
+                            .columns = AsNewColumns(rows->columns, false),
                             .properties = options.table_properties};
+    if (mode == WriteMode::kReplace) create.mode = sql::CreateTable::Mode::kCreateOrReplace;
     if (!format.empty()) create.provider = sql::Identifier{.text = format};
     for (const std::string& term : options.partition_by)
       create.partitioning.push_back(sql::ParsePartitionTransform(term));
     return CreateTable(transaction, create, insertion.rows).value_or(WriteSummary());
   }
   if (mode == WriteMode::kErrorIfExists)
-    throw TableExists(found).Hint("Write with the mode kAppend or kOverwrite.");
+    throw TableExists(found).Hint("Write with the mode append or overwrite.");
   if (mode == WriteMode::kIgnore) return {.version = existing->state().version};
   if (!format.empty() && format != existing->state().format) {
     throw Error(errc::kInvalidArgument, Format("{} is a {} table, not {}", found.Display(),
                                                existing->state().format, format))
         .Hint("Leave the format out, or write to another table.");
   }
+  CheckPartitionedAs({found, existing}, options.partition_by);
   return Insert(transaction, {found, existing}, insertion);
 }
 

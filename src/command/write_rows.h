@@ -6,8 +6,8 @@
 
 namespace sandur::command {
 
-// Session::Write, for rows that can be read once.
-WriteSummary WriteRows(Workspace& workspace, const RowSourcePtr& rows, const WriteTarget& target,
+// Session::Write.
+WriteSummary WriteRows(Transaction& transaction, const ViewPtr& rows, const WriteTarget& target,
                        WriteMode mode, const WriteOptions& options);
 
 }  // namespace sandur::command

@@ -101,7 +101,7 @@ std::string ReplaceInvalidUtf8(std::string_view text) {
 
 }  // namespace
 
-void AppendText(const Cell& cell, std::string& out) {
+void AppendText(const Cell& cell, std::string& out, std::string_view nested_null) {
   if (IsNullCell(cell)) {
     out += "NULL";
   } else if (IsBinary(cell.type)) {
@@ -112,13 +112,13 @@ void AppendText(const Cell& cell, std::string& out) {
     out += cell.type.kind == TypeKind::kArray ? '[' : '{';
     ForEachPart(cell, ", ", out, [&](const Field*, const Cell* key, const Cell& part) {
       if (key != nullptr) {
-        AppendText(*key, out);
+        AppendText(*key, out, nested_null);
         out += " -> ";
       }
       if (IsNullCell(part)) {
-        out += "null";
+        out += nested_null;
       } else {
-        AppendText(part, out);
+        AppendText(part, out, nested_null);
       }
     });
     out += cell.type.kind == TypeKind::kArray ? ']' : '}';

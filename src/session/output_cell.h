@@ -19,7 +19,7 @@ struct Cell {
 };
 
 // As Spark's CAST AS STRING, except that binary is in hexadecimal, as in show(): [53 51 4C].
-void AppendText(const Cell& cell, std::string& out);
+void AppendText(const Cell& cell, std::string& out, std::string_view nested_null = "null");
 // Structs and maps are objects. Binary is Base64, and NaN and the infinities are strings.
 void AppendJson(const Cell& cell, std::string& out);
 void AppendJsonString(std::string_view text, std::string& out);

@@ -4,11 +4,11 @@
 #include <mutex>
 
 #include "command/table_files.h"
+#include "command/view.h"
 #include "command/write_rows.h"
 #include "core/version.h"
 #include "io/location.h"
-#include "session/result_state.h"
-#include "session/session_options.h"
+#include "session/session_state.h"
 #include "session/streams.h"
 #include "sql/parser.h"
 
@@ -34,27 +34,20 @@ Context ContextOf(const SessionOptions& options) {
   return context;
 }
 
-struct Session::State {
-  explicit State(const SessionOptions& options)
-      : workspace(ContextOf(options), WarehouseOf(options)),
-        cancellation(workspace.context().cancellation),
-        variables(options.variables) {}
+std::string Session::State::Substitute(std::string_view statement, const Properties& first) const {
+  return sql::SubstituteVariables(statement, [&](const std::string& name) {
+    // As in Spark, SET also defines a variable.
+    return GetText(first, name).or_else([&] { return GetText(variables, name); }).or_else([&] {
+      return GetText(workspace.context().settings->values(), name);
+    });
+  });
+}
 
-  // Runs one call of the API. Errors point into `text`, which `action` may replace.
-  template <typename Action>
-  auto Call(std::string text, Action action) {
-    cancellation->Reset();
-    try {
-      return action(text);
-    } catch (...) {
-      throw CurrentError().In(text);
-    }
-  }
-
-  command::Workspace workspace;
-  std::shared_ptr<Cancellation> cancellation;
-  Properties variables;
-};
+Result Session::State::ResultOf(command::Outcome outcome, const std::string& statement) const {
+  const bool has_rows = outcome.rows != nullptr;
+  return Result(std::make_unique<Result::State>(
+      std::move(outcome), has_rows, workspace.context().settings->time_zone(), statement));
+}
 
 Session::Session(const SessionOptions& options) : state_(std::make_unique<State>(options)) {}
 Session::Session(Session&&) noexcept = default;
@@ -63,26 +56,18 @@ Session::~Session() = default;
 
 Result Session::Sql(std::string_view statement, const Parameters& parameters) {
   return state_->Call(std::string(statement), [&](std::string& text) {
-    const std::shared_ptr<const Settings> settings = state_->workspace.context().settings;
-    // As in Spark, SET also defines a variable.
-    text = sql::SubstituteVariables(statement, [&](const std::string& name) {
-      return GetText(state_->variables, name).or_else([&] {
-        return GetText(settings->values(), name);
-      });
-    });
-    command::Outcome outcome =
-        command::Execute(state_->workspace, sql::ParseStatement(text), parameters);
-    const bool has_rows = outcome.rows != nullptr;
-    return Result(
-        std::make_unique<Result::State>(std::move(outcome), has_rows, settings->time_zone(), text));
+    text = state_->Substitute(statement);
+    return state_->ResultOf(
+        command::Execute(state_->workspace, sql::ParseStatement(text), parameters), text);
   });
 }
 
 WriteSummary Session::Write(ArrowStream rows, const WriteTarget& target, WriteMode mode,
                             const WriteOptions& options) {
   return state_->Call("", [&](std::string&) {
-    return command::WriteRows(state_->workspace, ImportRows(std::move(rows)), target, mode,
-                              options);
+    command::Transaction transaction(state_->workspace, {});
+    return command::WriteRows(transaction, command::ViewOfSource(ImportRows(std::move(rows))),
+                              target, mode, options);
   });
 }
 
@@ -90,6 +75,16 @@ TableFiles Session::Files(std::string_view table) {
   return state_->Call(std::string(table), [&](std::string&) {
     command::Transaction transaction(state_->workspace, {});
     return command::ListTableFiles(transaction, sql::ParseName(table));
+  });
+}
+
+Properties Session::Conf() const { return state_->workspace.context().settings->values(); }
+
+void Session::SetConf(const std::string& key, const std::optional<std::string>& value) {
+  state_->Call("", [&](std::string&) {
+    command::Execute(state_->workspace,
+                     value ? sql::Statement(sql::SetSetting{key, *value}) : sql::ResetSettings{key},
+                     {});
   });
 }
 

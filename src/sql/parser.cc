@@ -19,16 +19,20 @@ void RefuseKnownStatements(const TokenStream& in) {
                 "ADD FILE",    "LIST",
                 "DECLARE",     "EXECUTE IMMEDIATE",
                 "GRANT",       "REVOKE"});
-  in.RefuseAny({"ALTER VIEW", "ALTER NAMESPACE", "ALTER DATABASE", "ALTER SCHEMA", "DROP VIEW",
-                "DROP FUNCTION", "DROP TEMPORARY", "DROP INDEX", "COMMENT ON NAMESPACE",
-                "COMMENT ON DATABASE", "COMMENT ON SCHEMA", "SHOW VIEWS", "SHOW FUNCTIONS",
-                "SHOW PARTITIONS", "SHOW TABLE EXTENDED", "SHOW PROCEDURES"});
+  in.RefuseAny({"ALTER VIEW", "ALTER NAMESPACE", "ALTER DATABASE", "ALTER SCHEMA", "DROP FUNCTION",
+                "DROP TEMPORARY", "DROP INDEX", "COMMENT ON NAMESPACE", "COMMENT ON DATABASE",
+                "COMMENT ON SCHEMA", "SHOW FUNCTIONS", "SHOW PARTITIONS", "SHOW TABLE EXTENDED",
+                "SHOW PROCEDURES"});
   if (in.AtAny({"BEGIN", "START TRANSACTION", "COMMIT", "ROLLBACK"})) {
     throw in.Unsupported(ToUpper(in.Peek().text)).Hint("Each statement is its own transaction.");
   }
 }
 
 Statement ReadDrop(TokenStream& in) {
+  if (in.Accept("VIEW")) {
+    const bool if_exists = in.Accept("IF EXISTS");
+    return DropView{in.ReadName("a view name"), if_exists};
+  }
   const bool is_namespace = AcceptNamespaceWord(in);
   if (!is_namespace && !in.Accept("TABLE")) throw in.Expected("TABLE or NAMESPACE");
   const bool if_exists = in.Accept("IF EXISTS");
@@ -140,6 +144,10 @@ Statement ParseDeclaration(std::string_view text) {
 
 ExprPtr ParseExpression(std::string_view text) {
   return ReadWhole(text, "expression", ReadExpression);
+}
+
+NamedExpr ParseSelectItem(std::string_view text) {
+  return ReadWhole(text, "expression", ReadNamedExpression);
 }
 
 Type ParseType(std::string_view text) { return ReadWhole(text, "type", ReadType); }

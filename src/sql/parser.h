@@ -17,6 +17,8 @@ Statement ParseStatement(std::string_view text);
 // table's definition can be read back.
 Statement ParseDeclaration(std::string_view text);
 ExprPtr ParseExpression(std::string_view text);
+// An expression with an optional alias, or a star.
+NamedExpr ParseSelectItem(std::string_view text);
 // The result has no field ids.
 Type ParseType(std::string_view text);
 // A dotted name: db.`my table`.

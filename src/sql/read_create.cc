@@ -155,9 +155,28 @@ CreateTable ReadCreateTable(TokenStream& in, CreateTable::Mode mode) {
   return create;
 }
 
+CreateView ReadCreateView(TokenStream& in, bool replace) {
+  TableAlias alias{.name = in.ReadIdentifier("a view name")};
+  if (in.At(".")) throw in.Expected("AS").Hint("A temporary view is in no namespace.");
+  if (in.At("(")) alias.columns = ReadColumnList(in);
+  if (in.At("USING")) {
+    throw in.Unsupported("a view with USING").Hint("Write AS SELECT * FROM csv.`path`.");
+  }
+  in.Expect("AS");
+  QueryPtr query = ReadQuery(in);
+  if (!alias.columns.empty()) {
+    const Span span = query->span;
+    Select renamed{.items = {{std::make_shared<const Expr>(Star{}, span)}},
+                   .from = std::make_shared<const TableRef>(DerivedTable{query}, alias, span)};
+    query = std::make_shared<const Query>(Query{.body = std::move(renamed), .span = span});
+  }
+  return {.name = alias.name, .replace = replace, .query = query};
+}
+
 void RefuseOtherObjects(const TokenStream& in) {
-  for (const Phrase object : {"VIEW", "TEMP VIEW", "TEMPORARY VIEW", "MATERIALIZED VIEW", "GLOBAL",
-                              "TEMP", "TEMPORARY", "FUNCTION", "INDEX", "PROCEDURE"}) {
+  if (in.At("VIEW")) throw in.Unsupported("CREATE VIEW").Hint("Use CREATE TEMPORARY VIEW.");
+  for (const Phrase object :
+       {"MATERIALIZED VIEW", "GLOBAL", "TEMP", "TEMPORARY", "FUNCTION", "INDEX", "PROCEDURE"}) {
     if (in.At(object)) throw in.Unsupported(Format("CREATE {}", object));
   }
 }
@@ -171,6 +190,7 @@ bool AcceptNamespaceWord(TokenStream& in) {
 Statement ReadCreate(TokenStream& in) {
   if (AcceptNamespaceWord(in)) return ReadCreateNamespace(in);
   const bool replace = in.Accept("OR REPLACE");
+  if (in.AcceptAny({"TEMP VIEW", "TEMPORARY VIEW"})) return ReadCreateView(in, replace);
   RefuseOtherObjects(in);
   if (!replace && !in.AtAny({"TABLE", "EXTERNAL"})) throw in.Expected("TABLE or NAMESPACE");
   return ReadCreateTable(

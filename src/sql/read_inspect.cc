@@ -91,6 +91,10 @@ std::string ReadTimeZone(TokenStream& in) {
 }  // namespace
 
 Statement ReadShow(TokenStream& in) {
+  if (in.Accept("VIEWS")) {
+    TryReadParent(in);  // Temporary views are seen from every namespace.
+    return ShowViews{TryReadPattern(in)};
+  }
   if (in.AcceptAny({"NAMESPACES", "DATABASES", "SCHEMAS"})) {
     return ShowNamespaces{TryReadParent(in), TryReadPattern(in)};
   }

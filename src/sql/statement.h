@@ -58,6 +58,22 @@ struct ShowTables {
   std::optional<std::string> pattern{};
 };
 
+struct ShowViews {
+  std::optional<std::string> pattern{};
+};
+
+// CREATE [OR REPLACE] TEMPORARY VIEW. A column list arrives inside `query`.
+struct CreateView {
+  Identifier name;
+  bool replace = false;
+  QueryPtr query{};
+};
+
+struct DropView {
+  Name name;
+  bool if_exists = false;
+};
+
 struct CreateTable {
   enum class Mode { kCreate, kCreateIfNotExists, kReplace, kCreateOrReplace };
   Name table;
@@ -230,6 +246,6 @@ using Statement =
                  DropTable, RenameTable, TruncateTable, AlterTable, Insert, CopyInto, Update,
                  Delete, Merge, SetSetting, ShowSettings, ResetSettings, DescribeTable,
                  DescribeDetail, DescribeHistory, DescribeMapping, DescribeQuery, ShowCreateTable,
-                 ShowColumns, ShowTableProperties>;
+                 ShowColumns, ShowTableProperties, ShowViews, CreateView, DropView>;
 
 }  // namespace sandur::sql

@@ -54,7 +54,10 @@ class StreamRows final : public RowSource {
   ScanPtr Plan(const ScanRequest& request) const override {
     return ScanOf(1, std::nullopt, [unread = unread_, columns = request.columns](size_t) {
       const std::scoped_lock lock(unread->mutex);
-      if (!unread->rows) throw Error(errc::kInvalidArgument, "a stream can be read only once");
+      if (!unread->rows) {
+        throw Error(errc::kInvalidArgument, "a stream can be read only once")
+            .Hint("To use its rows again, or retry after a conflict, read them into memory first.");
+      }
       return ReaderOf(
           [rows = std::move(unread->rows), columns] { return Project(rows->Next(), columns); });
     });

@@ -73,6 +73,9 @@ TEST_P(SessionTest, ResultsCarryCountsAndVersions) {
   EXPECT_FALSE(nothing.committed);
   EXPECT_EQ(nothing.version, updated.version);
   EXPECT_EQ(Query("SELECT name FROM t WHERE id = :id", {.named = {{"id", int64_t{2}}}}), "'; --\n");
+  EXPECT_EQ(Query("SELECT typeof(?)", {.positional = {SqlLiteral{"DATE '2025-01-31'"}}}), "date\n");
+  EXPECT_ERROR(session_.Sql("DELETE FROM t WHERE ?", {.positional = {SqlLiteral{"id = id"}}}),
+               errc::kInvalidArgument, "not a literal");
   EXPECT_EQ(Query("SELECT name FROM t VERSION AS OF " +
                   std::to_string(inserted.version.value_or(-1)) + " WHERE id = 2"),
             "b\n");
@@ -113,7 +116,7 @@ TEST_P(SessionTest, WriteModesMatchByName) {
   session_.Write(Rows({id_, name_}, R"([[1, "a"]])"), t_, WriteMode::kAppend,
                  {.partition_by = {"name"}});
   EXPECT_ERROR(session_.Write(Rows({id_}, "[[2]]"), t_, WriteMode::kErrorIfExists),
-               errc::kTableOrViewAlreadyExists, "kAppend");
+               errc::kTableOrViewAlreadyExists, "mode append");
   EXPECT_FALSE(session_.Write(Rows({id_}, "[[2]]"), t_, WriteMode::kIgnore).committed);
   const auto narrow_id = arrow::field("ID", arrow::uint8());
   EXPECT_EQ(session_

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "command/workspace.h"
+#include "session/result_state.h"
+#include "session/session_options.h"
+
+namespace sandur {
+
+struct Session::State {
+  explicit State(const SessionOptions& options)
+      : workspace(ContextOf(options), WarehouseOf(options)),
+        cancellation(workspace.context().cancellation),
+        variables(options.variables) {}
+
+  // Runs one call of the API. Errors point into `text`, which `action` may replace.
+  template <typename Action>
+  auto Call(std::string text, Action action) {
+    cancellation->Reset();
+    try {
+      return action(text);
+    } catch (...) {
+      throw CurrentError().In(text);
+    }
+  }
+
+  // Replaces each ${NAME}, looking in `first` first.
+  std::string Substitute(std::string_view statement, const Properties& first = {}) const;
+  Result ResultOf(command::Outcome outcome, const std::string& statement) const;
+
+  command::Workspace workspace;
+  std::shared_ptr<Cancellation> cancellation;
+  Properties variables;
+};
+
+}  // namespace sandur

@@ -9,7 +9,7 @@ from pathlib import Path
 from tools.includes import violations
 from tools.tidy import tidy
 
-SOURCE_FOLDERS = ["bench", "cli", "cmake", "examples", "include", "src", "tests", "tools"]
+SOURCE_FOLDERS = ["bench", "cli", "cmake", "examples", "include", "python", "src", "tests", "tools"]
 
 
 def files_under(roots: list[Path], *suffixes: str) -> list[Path]:
@@ -38,7 +38,7 @@ def main() -> int:
     if missing := [str(path) for path in options.paths if not path.exists()]:
         parser.error(f"not found: {', '.join(missing)}")
     cpp = files_under(options.paths, ".cc", ".h")
-    python = files_under(options.paths, ".py")
+    python = files_under(options.paths, ".py", ".pyi")
     typed = [file for file in python if file.parts[0] != "tests"]
     cache = os.environ["SANDUR_CACHE"]
     os.environ.update(RUFF_CACHE_DIR=f"{cache}/ruff", MYPY_CACHE_DIR=f"{cache}/mypy")

@@ -74,6 +74,9 @@ def _stored(
         hint = "Cast the column, leave it out, or use toArrow()."
         raise _unsupported(f"making Python values of {kind.simpleString()}", hint)
 
+    if isinstance(kind, t.MapType) and isinstance(kind.keyType, t.ArrayType | t.MapType):
+        raise _unsupported(f"making a dict of {kind.simpleString()}", "Use toArrow().")
+
     offsets = _numbers(array, begin, end + 1, "i")
     first, last = offsets[0], offsets[-1]
     items: Sequence[Any]

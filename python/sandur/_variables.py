@@ -25,6 +25,10 @@ def bind(statement: str, variables: Mapping[str, object]) -> tuple[str, dict[str
         def use(reference: re.Match[str]) -> str:
             if (name := reference[1]) not in variables:
                 return reference[0]  # It may be one of the session's.
+            before = region[: reference.start()]
+            if opening in ("'", '"') and (len(before) - len(before.rstrip("\\"))) % 2:
+                message = f"the backslash before ${{{name}}} would escape its first character"
+                raise _invalid(message, "Write two backslashes for one.")
             key = f"{name}#{len(texts)}"
             texts[key] = _text(name, variables[name], opening)
             return f"${{{key}}}"

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 from sandur._sql import literal, quote_name, split_name
+from sandur.errors import _invalid
 from sandur.types import DataType
 
 
@@ -21,17 +23,21 @@ def _unary(template: str) -> Callable[[Column], Column]:
     return lambda self: build(template, self)
 
 
+def _sorted(direction: str) -> Callable[[Column], Column]:
+    return lambda self: replace(self, _direction=direction)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class Column:
     """Made by `df["name"]` and by `sandur.functions`. A Python operand is always a value."""
 
-    def __init__(
-        self, sql: str, sources: Iterable[tuple[str, object]] = (), name: str | None = None
-    ) -> None:
-        self._sql = sql
-        # For each column taken from a data frame: its name, and which column had it there.
-        self._sources = tuple(sources)
-        # Set if it is just a top-level column, or the star.
-        self._name = name
+    _sql: str
+    # For each column taken from a data frame: its name, and which column had it there.
+    _sources: tuple[tuple[str, object], ...] = ()
+    # Set if it is just a top-level column, or the star.
+    _name: str | None = None
+    _alias: str | None = None
+    _direction: str = ""
 
     __add__, __radd__ = _infix("+"), _infix("+", swapped=True)
     __sub__, __rsub__ = _infix("-"), _infix("-", swapped=True)
@@ -56,10 +62,13 @@ class Column:
     startswith, endswith = _method("startswith({}, {})"), _method("endswith({}, {})")
     isNull, isNotNull = _unary("({} IS NULL)"), _unary("({} IS NOT NULL)")
     isNaN = _unary("isnan({})")
-    asc, desc = _unary("{} ASC"), _unary("{} DESC")
-    asc_nulls_first, asc_nulls_last = _unary("{} ASC NULLS FIRST"), _unary("{} ASC NULLS LAST")
-    desc_nulls_first, desc_nulls_last = _unary("{} DESC NULLS FIRST"), _unary("{} DESC NULLS LAST")
-    getItem = getField = __getitem__ = _method("{}[{}]")
+    asc, desc = _sorted("ASC"), _sorted("DESC")
+    asc_nulls_first, asc_nulls_last = _sorted("ASC NULLS FIRST"), _sorted("ASC NULLS LAST")
+    desc_nulls_first, desc_nulls_last = _sorted("DESC NULLS FIRST"), _sorted("DESC NULLS LAST")
+    getItem = __getitem__ = _method("{}[{}]")
+
+    def getField(self, name: str) -> Column:
+        return Column(f"{self._operand()}.{quote_name(name)}", self._sources)
 
     def between(self, lowerBound: object, upperBound: object) -> Column:
         return (self >= lowerBound) & (self <= upperBound)
@@ -72,11 +81,13 @@ class Column:
         return build(f"({{}} IN ({', '.join(['{}'] * len(values))}))", self, *values)
 
     def alias(self, name: str) -> Column:
-        return Column(f"{self._sql} AS {quote_name(name)}", self._sources)
+        return replace(self, _name=None, _alias=name)
 
     def cast(self, dataType: DataType | str) -> Column:
         parsed = DataType.fromDDL(dataType) if isinstance(dataType, str) else dataType
-        return Column(f"CAST({self._sql} AS {parsed._sql()})", self._sources)
+        return Column(
+            f"CAST({self._operand()} AS {parsed._sql()})", self._sources, _alias=self._alias
+        )
 
     name, astype = alias, cast
 
@@ -89,11 +100,19 @@ class Column:
     def __repr__(self) -> str:
         return f"Column<{self._sql!r}>"
 
+    def _operand(self) -> str:
+        if self._direction:
+            raise _invalid(f"{self._sql} {self._direction} has a meaning only in orderBy")
+        return self._sql
+
+    def _item(self) -> str:
+        return self._operand() + ("" if self._alias is None else f" AS {quote_name(self._alias)}")
+
 
 def build(template: str, *operands: object) -> Column:
     columns = [x if isinstance(x, Column) else Column(literal(x)) for x in operands]
-    sources = (source for column in columns for source in column._sources)
-    return Column(template.format(*(column._sql for column in columns)), sources)
+    sources = tuple(source for column in columns for source in column._sources)
+    return Column(template.format(*(column._operand() for column in columns)), sources)
 
 
 def to_column(column: Column | str) -> Column:
@@ -106,4 +125,4 @@ def to_column(column: Column | str) -> Column:
     quoted = list(map(quote_name, parts))
     if column == "*" or column.endswith(".*"):
         quoted[-1] = "*"
-    return Column(".".join(quoted), name=parts[0] if len(parts) == 1 else None)
+    return Column(".".join(quoted), _name=parts[0] if len(parts) == 1 else None)

@@ -59,7 +59,7 @@ class DataFrame:
     def select(self, *cols: _Columns) -> DataFrame:
         """Strings are names. For SQL expressions, use selectExpr."""
         items = self._own(cols or ["*"])
-        frame = self._derive(", ".join(item._sql for item in items))
+        frame = self._derive(", ".join(item._item() for item in items))
         kept = {item._name.lower() for item in items if item._name}
         for name in frame._identities:
             if not kept & {name, "*"}:
@@ -72,7 +72,7 @@ class DataFrame:
     def filter(self, condition: Column | str) -> DataFrame:
         """A string is one SQL condition."""
         (column,) = self._own([expr(condition) if isinstance(condition, str) else condition])
-        return self._derive("*", f" WHERE {column._sql}")
+        return self._derive("*", f" WHERE {column._operand()}")
 
     where = filter
 
@@ -81,7 +81,8 @@ class DataFrame:
         flags = ascending if isinstance(ascending, Sequence) else [ascending] * len(keys)
         if not keys or len(flags) != len(keys):
             raise _invalid("orderBy needs columns, and one `ascending` for all or for each")
-        terms = ((key if up else key.desc())._sql for key, up in zip(keys, flags, strict=True))
+        pairs = zip(keys, flags, strict=True)
+        terms = (f"{key._sql} {key._direction if up else 'DESC'}".rstrip() for key, up in pairs)
         return self._derive("*", f" ORDER BY {', '.join(terms)}")
 
     sort = orderBy
@@ -185,15 +186,19 @@ class DataFrame:
     def writeTo(self, table: str) -> DataFrameWriterV2:
         return DataFrameWriterV2(self, table)
 
-    def __getitem__(self, item: str | int) -> Column:
+    @overload
+    def __getitem__(self, item: str | int) -> Column: ...
+    @overload
+    def __getitem__(self, item: Column | list[str]) -> DataFrame: ...
+    def __getitem__(self, item: str | int | Column | list[str]) -> Column | DataFrame:
         if not isinstance(item, str | int):
-            raise TypeError("a data frame is indexed by a column's name: use select or filter")
+            return self.filter(item) if isinstance(item, Column) else self.select(item)
         name = quote_name(self.columns[item]) if isinstance(item, int) else item
         column, top = to_column(name), split_name(name)[0].lower()
         if top not in self._identities:
             self.select(column)  # Raises, unless the name is qualified or a star.
             return column
-        return Column(column._sql, [(top, self._identities[top])], column._name)
+        return Column(column._sql, ((top, self._identities[top]),), column._name)
 
     def __getattr__(self, name: str) -> Column:
         if name.startswith("__") or "_view" not in vars(self):

@@ -8,6 +8,10 @@ from sandur import _native
 from sandur.column import Column, build, to_column
 from sandur.errors import ParseException
 
+__all__ = [
+    "asc", "bucket", "col", "column", "days", "desc", "expr", "hours", "lit", "months", "years",
+]  # fmt: skip
+
 
 def col(name: str) -> Column:
     return to_column(name)
@@ -17,7 +21,7 @@ column = col
 
 
 def lit(value: object) -> Column:
-    return build("{}", value)
+    return value if isinstance(value, Column) else build("{}", value)
 
 
 def expr(text: str) -> Column:
@@ -30,7 +34,7 @@ def expr(text: str) -> Column:
         _native.check_select_item(text)
         is_operand = False
     name = text.strip() if text.strip().isidentifier() or text.strip() == "*" else None
-    return Column(f"({closed})" if is_operand else closed, name=name)
+    return Column(f"({closed})" if is_operand else closed, _name=name)
 
 
 def asc(name: Column | str) -> Column:

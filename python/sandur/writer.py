@@ -194,7 +194,7 @@ class DataFrameWriterV2(_Writer):
     def overwrite(self, condition: Column | str) -> WriteSummary:
         """Replaces the rows that match, as every new row must."""
         column = expr(condition) if isinstance(condition, str) else condition
-        return self._overwrite(replaceWhere=column._sql)
+        return self._overwrite(replaceWhere=column._operand())
 
     def overwritePartitions(self) -> WriteSummary:
         return self._overwrite(partitionOverwriteMode="dynamic")

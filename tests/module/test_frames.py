@@ -64,6 +64,11 @@ def test_transformations(people):
     assert people.withColumnRenamed("ID", "n").head().asDict() == {"n": 1, "name": "Ada", "age": 36}
     assert people.select(lit(1)).distinct().count() == 1
     assert people.limit(0).isEmpty()
+    assert people[people.id.alias("x") > 1][["name"]].orderBy(col("name").desc()).first() == ("Cy",)
+    assert people.withColumn("n", people.id.alias("x")).columns[-1] == "n"
+    assert people.selectExpr("struct(id) s").select(col("s").getField("id")).first() == (1,)
+    with pytest.raises(errors.IllegalArgumentException, match="only in orderBy"):
+        people.select(people.id.desc())
 
 
 def test_order_survives_later_steps_on_many_threads(spark):

@@ -64,6 +64,8 @@ def test_variables_stay_text(shell, text):
     assert (out.columns[0], out.first()) == (text, (text, f"<{text}>", 6, "a/b"))
     with pytest.raises(errors.IllegalArgumentException, match="not a plain name"):
         run(shell, "%sql SELECT ${s}")
+    with pytest.raises(errors.IllegalArgumentException, match="backslash"):
+        run(shell, r"%sql SELECT 'C:\${s}'")
 
 
 def test_html_is_escaped(shell, spark):

@@ -35,7 +35,9 @@ def make_wheel(root: Path, version: str, output: Path) -> Path:
 
 
 def without_owner(entry: tarfile.TarInfo) -> tarfile.TarInfo:
-    return entry.replace(uid=0, gid=0, uname="root", gname="root", mode=entry.mode & 0o755)
+    entry.uid = entry.gid = 0
+    entry.uname = entry.gname = "root"
+    return entry
 
 
 def make_tarball(root: Path, version: str, output: Path) -> Path:

@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "input.h"
+#include "terminal.h"
 
 namespace sandur::cli {
 namespace {
@@ -119,6 +120,16 @@ void Destination::Clear() {
   }
   size_ = 0;
   TruncateStaged();
+}
+
+bool Destination::IsFile() const {
+  struct stat status = {};
+  return fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+std::optional<size_t> Destination::TerminalWidth() const {
+  if (isatty(descriptor_) != 1) return std::nullopt;
+  return SizeOfScreen(descriptor_).columns;
 }
 
 void Destination::Publish() {

@@ -25,6 +25,9 @@ class Destination {
   // Drops everything appended so far. Throws if that has already left the process.
   void Clear();
   bool empty() const { return size_ == 0; }
+  bool IsFile() const;
+  // Empty unless it is a terminal.
+  std::optional<size_t> TerminalWidth() const;
   // Puts the file in place. Without this call, whatever was at its path stays.
   void Publish();
 

@@ -26,13 +26,13 @@ bool RunScript(Runner& runner, InputFile& input) {
   return runner.Run(splitter.Finish());
 }
 
-bool RunStatements(const Options& options, Runner& runner) {
+bool RunStatements(const Options& options, Session& session, Runner& runner) {
   if (options.sql) {
     ScriptSplitter splitter;
     return runner.Run(splitter.Feed(*options.sql)) && runner.Run(splitter.Finish());
   }
   if (!options.script && isatty(STDIN_FILENO) == 1) {
-    RunShell(runner);
+    RunShell(session, runner);
     return true;
   }
   InputFile input = options.script ? InputFile(*options.script) : InputFile();
@@ -48,7 +48,8 @@ ExitStatus Run(Options options) {
   if (options.files_of) {
     const TableFiles files = session.Files(*options.files_of);
     destination.Append([&](std::ostream& out) { PrintFileTree(files, out); });
-  } else if (Runner runner(session, options.format, destination); !RunStatements(options, runner)) {
+  } else if (Runner runner(session, options.format, destination);
+             !RunStatements(options, session, runner)) {
     return kFailure;
   }
   if (options.format == OutputFormat::kParquet && destination.empty()) {
@@ -70,11 +71,11 @@ int Main(int argc, const char* const* argv) {
     std::signal(SIGPIPE, SIG_DFL);
     std::raise(SIGPIPE);
   } catch (const Error& error) {
-    Tell(error.Render());
+    TellError(error);
   } catch (const std::bad_alloc&) {
-    Tell(Error(errc::kOutOfMemory, "out of memory").Render());
+    TellError(Error(errc::kOutOfMemory, "out of memory"));
   } catch (const std::exception& error) {
-    Tell(Error(errc::kInternalError, error.what()).Render());
+    TellError(Error(errc::kInternalError, error.what()));
   }
   return kFailure;
 }

@@ -17,7 +17,7 @@ Examples:
   sandur -e "CREATE TABLE t (id INT, name STRING) USING iceberg"
   sandur -e "INSERT INTO t VALUES (1, 'Ada'); SELECT * FROM t"
   sandur --define day=2025-06-01 -f nightly.sql
-  sandur --format csv --output t.csv -e 'SELECT * FROM delta.`/data/t`'
+  sandur --format csv --output t.csv -e 'SELECT * FROM delta.`data/t`'
   sandur files t
   sandur contract plan contracts/
 

@@ -3,10 +3,14 @@
 #include <vector>
 
 #include "destination.h"
+#include "progress_bar.h"
 #include "sandur/script.h"
 #include "sandur/session.h"
 
 namespace sandur::cli {
+
+// `first_line` is as in Error::Render.
+void TellError(const Error& error, size_t first_line = 1);
 
 // Runs statements, sending their rows to the destination and the rest to standard error.
 class Runner {
@@ -19,6 +23,7 @@ class Runner {
 
  private:
   void RunOne(const std::string& statement);
+  int64_t Print(Result& result, ProgressBar& bar);
 
   Session& session_;
   OutputFormat format_;

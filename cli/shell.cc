@@ -1,93 +1,65 @@
 #include "shell.h"
 
-#include <histedit.h>
-#include <strings.h>
-
-#include <cerrno>
-#include <clocale>
-#include <cstdio>
-#include <memory>
-
+#include "history_file.h"
 #include "interrupt.h"
+#include "line_editor.h"
 #include "text.h"
 
 namespace sandur::cli {
 namespace {
 
-// Line editing, with a history that is never written to disk: statements can hold secrets.
-class Terminal {
- public:
-  enum class Event { kLine, kInterrupt, kEnd };
+constexpr std::string_view kHelp = R"(End a statement with ; to run it. It may have many lines.
 
-  Terminal()
-      : history_(history_init(), history_end),
-        editor_(el_init("sandur", stdin, stderr, stderr), el_end) {
-    if (!history_ || !editor_) throw Error(errc::kIoError, "cannot set up the terminal");
-    constexpr int kHistoryEntries = 1'000;
-    HistEvent event;
-    history(history_.get(), &event, H_SETSIZE, kHistoryEntries);
-    el_set(editor_.get(), EL_EDITOR, "emacs");
-    el_set(editor_.get(), EL_SIGNAL, 1);
-    el_set(editor_.get(), EL_HIST, history, history_.get());
-    el_set(editor_.get(), EL_CLIENTDATA, this);
-    el_set(editor_.get(), EL_PROMPT, Prompt);
-  }
+  Tab        Complete a keyword, table or column
+  Up, Down   Move between the lines of a statement, then through the history
+  Ctrl-R     Search the history
+  Alt-Enter  Break a line without running the statement
+  Ctrl-C     Cancel the running statement, or drop the one being typed
+  Ctrl-D     Leave, as does exit
 
-  Event Read(bool continuing) {
-    continuing_ = continuing;
-    int count = 0;
-    const char* line = el_gets(editor_.get(), &count);
-    if (line == nullptr) return count < 0 && errno == EINTR ? Event::kInterrupt : Event::kEnd;
-    line_ = line;
-    if (const std::string entry(Trimmed(line_)); !entry.empty()) {
-      HistEvent event;
-      history(history_.get(), &event, H_ENTER, entry.c_str());
-    }
-    return Event::kLine;
-  }
+  SHOW TABLES;
+  DESCRIBE t;
+  SELECT * FROM delta.`/data/events` LIMIT 10;)";
 
-  const std::string& line() const { return line_; }
+// The shell's own commands need no semicolon.
+bool IsCommand(std::string_view input, std::string_view name) {
+  input = Trimmed(input);
+  if (input.ends_with(';')) input.remove_suffix(1);
+  return Lower(input) == name;
+}
 
- private:
-  static const char* Prompt(EditLine* editor) {
-    void* self = nullptr;
-    el_get(editor, EL_CLIENTDATA, &self);
-    return static_cast<Terminal*>(self)->continuing_ ? "      > " : "sandur> ";
-  }
+bool AsksToLeave(std::string_view input) {
+  return IsCommand(input, "exit") || IsCommand(input, "quit");
+}
 
-  std::unique_ptr<History, void (*)(History*)> history_;
-  std::unique_ptr<EditLine, void (*)(EditLine*)> editor_;
-  std::string line_;
-  bool continuing_ = false;
-};
-
-bool AsksToLeave(std::string_view line) {
-  line = Trimmed(line);
-  const std::string word(line.ends_with(';') ? line.substr(0, line.size() - 1) : line);
-  return strcasecmp(word.c_str(), "exit") == 0 || strcasecmp(word.c_str(), "quit") == 0;
+bool IsFinished(std::string_view input) {
+  ScriptSplitter splitter;
+  splitter.Feed(input);
+  return !splitter.InStatement() || AsksToLeave(input) || IsCommand(input, "help");
 }
 
 }  // namespace
 
-void RunShell(Runner& runner) {
-  std::setlocale(LC_CTYPE, "");
-  Tell("Sandur " + std::string(Version()) + ". End a statement with ; and leave with Ctrl-D.");
-  Terminal terminal;
-  ScriptSplitter splitter;
+void RunShell(Session& session, Runner& runner) {
+  Tell("Sandur " + std::string(Version()) + ". End a statement with ; or type help.");
+  LineEditor editor(
+      {.is_finished = IsFinished, .complete = [&](std::string_view before, std::string_view after) {
+         return Complete(session, before, after);
+       }});
+  HistoryFile history;
+  for (const std::string& entry : history.Load()) editor.Remember(entry);
   while (true) {
     ForgetInterrupt();
-    // Errors number lines from the start of the statement.
-    if (!splitter.InStatement()) splitter = {};
-    const Terminal::Event event = terminal.Read(splitter.InStatement());
-    if (event == Terminal::Event::kLine) {
-      if (!splitter.InStatement() && AsksToLeave(terminal.line())) return;
-      if (!runner.Run(splitter.Feed(terminal.line()))) splitter = {};
-      continue;
+    const std::optional<std::string> input = editor.Read();
+    if (!input || AsksToLeave(*input)) return;
+    if (Trimmed(*input).empty()) continue;
+    editor.Remember(std::string(Trimmed(*input)));
+    history.Append(*input);
+    if (IsCommand(*input, "help")) {
+      Tell(kHelp);
+    } else {
+      runner.Run(ScriptSplitter().Feed(*input));
     }
-    // Unlike a script's last statement, an unfinished one is dropped: it may lack its WHERE.
-    Tell("");
-    splitter = {};
-    if (event == Terminal::Event::kEnd) return;
   }
 }
 

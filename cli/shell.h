@@ -5,6 +5,6 @@
 namespace sandur::cli {
 
 // Reads statements from the terminal until Ctrl-D or `exit`. A failure does not end it.
-void RunShell(Runner& runner);
+void RunShell(Session& session, Runner& runner);
 
 }  // namespace sandur::cli

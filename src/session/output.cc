@@ -4,12 +4,12 @@
 #include <arrow/record_batch.h>
 #include <parquet/arrow/writer.h>
 
-#include <algorithm>
 #include <ostream>
 
 #include "core/text.h"
 #include "datafile/arrow_bridge.h"
 #include "sandur/error.h"
+#include "session/output_box.h"
 #include "session/output_cell.h"
 
 namespace sandur {
@@ -43,88 +43,19 @@ int64_t ForEachRow(BatchReader& rows, const std::vector<Field>& fields, const Ti
   return count;
 }
 
-// Spark's show(truncate = false). Columns are measured a page at a time, and a page that needs
-// wider ones starts a new box.
-class BoxPrinter {
- public:
-  BoxPrinter(const std::vector<Field>& fields, std::ostream& out)
-      : out_(out), widths_(fields.size(), kLeastWidth) {
-    for (const Field& field : fields) header_.push_back(Measure(header_.size(), field.name));
-  }
-
-  void Add(const std::vector<Cell>& cells) {
-    Line& line = page_.emplace_back();
-    line.reserve(cells.size());
-    std::string text;
-    for (const Cell& cell : cells) {
-      text.clear();
-      AppendText(cell, text);
-      line.push_back(Measure(line.size(), text));
-      page_bytes_ += sizeof(Text) + text.size();
-    }
-    page_bytes_ += sizeof(Line);
-    if (page_bytes_ >= kPageBytes) PrintPage();
-  }
-
-  void Finish() {
-    PrintPage();
-    Write(out_, rule_);
-  }
-
- private:
-  static constexpr size_t kLeastWidth = 3;
-  static constexpr size_t kPageBytes = size_t{8} << 20;
-
-  struct Text {
-    std::string shown;
-    size_t width;
-  };
-  using Line = std::vector<Text>;
-
-  Text Measure(size_t column, std::string_view text) {
-    std::string shown = EscapeControl(text);
-    const size_t width = DisplayWidth(shown);
-    widths_[column] = std::max(widths_[column], width);
-    return {std::move(shown), width};
-  }
-
-  void PrintPage() {
-    std::string rule = "+";
-    for (const size_t width : widths_) rule.append(width, '-') += '+';
-    rule += '\n';
-    if (rule != rule_) {
-      Write(out_, rule_ + rule);
-      rule_ = rule;
-      PrintLine(header_);
-      Write(out_, rule_);
-    }
-    for (const Line& line : page_) PrintLine(line);
-    page_.clear();
-    page_bytes_ = 0;
-  }
-
-  void PrintLine(const Line& line) {
-    std::string text = "|";
-    for (size_t i = 0; i < line.size(); ++i) {
-      text.append(line[i].shown).append(widths_[i] - line[i].width, ' ') += '|';
-    }
-    Write(out_, text += '\n');
-  }
-
-  std::ostream& out_;
-  std::vector<size_t> widths_;
-  Line header_;
-  std::vector<Line> page_;
-  size_t page_bytes_ = 0;
-  // The open box's horizontal line.
-  std::string rule_;
-};
-
 int64_t PrintTable(BatchReader& rows, const std::vector<Field>& fields, const TimeZone& zone,
                    std::ostream& out) {
-  BoxPrinter box(fields, out);
-  const int64_t count =
-      ForEachRow(rows, fields, zone, [&](const std::vector<Cell>& cells) { box.Add(cells); });
+  std::vector<std::string> texts;
+  for (const Field& field : fields) texts.push_back(field.name);
+  BoxPrinter box(texts, out);
+  const int64_t count = ForEachRow(rows, fields, zone, [&](const std::vector<Cell>& cells) {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      texts[i].clear();
+      AppendText(cells[i], texts[i]);
+    }
+    box.Add(texts);
+    CheckStream(out);
+  });
   box.Finish();
   return count;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/planned_work.h"
 #include "core/text.h"
 #include "core/value_text.h"
 #include "datafile/arrow_bridge.h"
@@ -146,15 +147,21 @@ class FileScan final : public Scan {
   FileScan(std::shared_ptr<const Dataset> dataset, const ScanRequest& request)
       : dataset_(std::move(dataset)), pieces_(dataset_->Pieces(request.filter)) {
     for (const size_t column : request.columns) fields_.push_back(dataset_->schema.fields[column]);
+    work_.Expect(kPieceBytes * static_cast<double>(pieces_.size()));
   }
 
   size_t split_count() const override { return pieces_.size(); }
   std::optional<int64_t> EstimatedRows() const override { return TotalRows(pieces_); }
   std::unique_ptr<BatchReader> Open(size_t split) const override {
+    work_.Advance(kPieceBytes);
     return std::make_unique<PieceReader>(dataset_, pieces_[split], fields_);
   }
 
  private:
+  // A piece's size is not known, so for progress all count alike.
+  static constexpr double kPieceBytes = 4 << 20;
+
+  PlannedWork work_;
   std::shared_ptr<const Dataset> dataset_;
   std::vector<Piece> pieces_;
   std::vector<Field> fields_;

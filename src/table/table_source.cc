@@ -4,6 +4,7 @@
 
 #include <deque>
 
+#include "core/planned_work.h"
 #include "datafile/arrow_bridge.h"
 #include "table/function_scan.h"
 #include "table/open_file.h"
@@ -44,6 +45,7 @@ class FileScan final : public Scan {
       estimated_rows_ +=
           std::clamp<int64_t>(file.row_count.value_or(file.size_bytes / 64), 0, INT32_MAX);
     }
+    work_.Expect(total_bytes);
     const double share = total_bytes / static_cast<double>(kSplitsPerThread * threads_);
     const int64_t split_bytes = snapshot_->state().split_bytes.value_or(
         static_cast<int64_t>(std::clamp<double>(share, kSmallestSplitBytes, kLargestSplitBytes)));
@@ -68,7 +70,11 @@ class FileScan final : public Scan {
     }
     std::vector<size_t> columns = request_.columns;
     const bool numbered = std::erase(columns, snapshot_->schema().fields.size() + 2) > 0;
-    auto rows = ChainReaders(groups.size(), [file, groups, columns](size_t i) {
+    const double bytes =
+        static_cast<double>(files_[split.file].size_bytes) / static_cast<double>(split.parts);
+    if (groups.empty()) work_.Advance(bytes);
+    auto rows = ChainReaders(groups.size(), [file, groups, columns, bytes, work = work_](size_t i) {
+      work.Advance(bytes / static_cast<double>(groups.size()));
       return file->Read(groups[i], columns);
     });
     return numbered ? WithFileNumber(std::move(rows), split.file) : std::move(rows);
@@ -103,6 +109,7 @@ class FileScan final : public Scan {
   int64_t threads_;
   int64_t estimated_rows_ = 0;
   std::vector<Split> splits_;
+  PlannedWork work_;
   mutable std::mutex mutex_;
   mutable std::deque<std::pair<size_t, std::shared_ptr<const OpenFile>>> recent_;
 };

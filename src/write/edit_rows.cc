@@ -3,6 +3,7 @@
 #include <ranges>
 #include <set>
 
+#include "core/planned_work.h"
 #include "core/text.h"
 #include "table/function_scan.h"
 #include "table/listed_rows.h"
@@ -27,9 +28,12 @@ void Absorb(std::vector<Edited> results, Change& change) {
 void ForEachFile(const Context& context, const std::vector<DataFile>& files, Change& change,
                  const std::function<Edited(const DataFile&)>& task) {
   std::vector<Edited> results(files.size());
+  const PlannedWork work;
+  for (const DataFile& file : files) work.Expect(static_cast<double>(file.size_bytes));
   context.workers->ForEach(files.size(), [&](size_t i) {
     context.cancellation->Check();
     results[i] = task(files[i]);
+    work.Advance(static_cast<double>(files[i].size_bytes));
   });
   Absorb(std::move(results), change);
 }

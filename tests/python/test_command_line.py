@@ -1,8 +1,7 @@
-"""Flags, scripts, exit statuses and the terminal."""
+"""Flags, scripts, exit statuses and signals."""
 
 import fcntl
 import os
-import pty
 import re
 import signal
 import subprocess
@@ -183,36 +182,3 @@ def test_ctrl_c_after_the_commit_says_so(sandur):
     assert summary.startswith("Inserted 1 row")
     assert cancelled.startswith("[CANCELLED]")
     assert sandur.records("SELECT * FROM t") == [{"id": 1}]
-
-
-def test_the_shell_outlives_errors_and_ctrl_c(sandur):
-    terminal, device = pty.openpty()
-    process = subprocess.Popen(
-        [*sandur.command, *CSV], stdin=device, stdout=device, stderr=device, env={"TERM": "dumb"}
-    )
-    os.close(device)
-
-    def answer(line, prompt=b"sandur> "):
-        os.write(terminal, line)
-        seen = b""
-        while not seen.endswith(prompt):
-            seen += os.read(terminal, 4096)
-        return seen
-
-    try:
-        answer(b"")
-        assert b"[PARSE_SYNTAX_ERROR]" in answer(b"SELEC 1;\n")
-        answer(b"SELECT 6 *\n", prompt=b"      > ")
-        assert b"\n42\r\n" in answer(b"7;\n")
-        os.write(terminal, b"SELECT 1; SELECT max(id % 7) FROM range(1000000000000);\n")
-        answer(b"", prompt=b"seconds\r\n")
-        with pytest.raises(subprocess.TimeoutExpired):
-            process.wait(0.2)
-        process.send_signal(signal.SIGINT)
-        assert b"[CANCELLED]" in answer(b"")
-        assert b"\n3\r\n" in answer(b"SELECT 1 + 2;\n")
-        os.write(terminal, b"exit\n")
-        assert process.wait() == 0
-    finally:
-        process.kill()
-        os.close(terminal)

@@ -10,6 +10,7 @@ import json
 import os
 import re
 import subprocess
+import sysconfig
 import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -20,6 +21,12 @@ FLAGS = ["-xc++", "-std=c++23", '-DSANDUR_VERSION="0"', "-Wno-pragma-once-outsid
 FLAGS += [f"-I{folder}" for folder in SEARCH_PATH]
 CONFIGURATION = [Path(".clang-tidy"), Path(".clangd"), Path("environment.yml")]
 CLANGD_FINDING = re.compile(r"^E\[[\d:.]+\] (\[.*?\]) Line (\d+): (.*)", re.MULTILINE)
+
+
+def module_flags(path: Path) -> list[str]:
+    """Only the Python module sees Python's and nanobind's headers."""
+    folders = [sysconfig.get_path("include"), f"{sysconfig.get_path('purelib')}/nanobind/include"]
+    return [f"-isystem{folder}" for folder in folders] if path.parts[0] == "python" else []
 
 
 def fingerprint(path: Path, tool: str) -> str:
@@ -35,7 +42,7 @@ def findings(path: Path, tool: str) -> str:
     entry = {
         "directory": os.getcwd(),
         "file": str(path),
-        "arguments": [compiler, *FLAGS, str(path)],
+        "arguments": [compiler, *FLAGS, *module_flags(path), str(path)],
     }
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "compile_commands.json").write_text(json.dumps([entry]))

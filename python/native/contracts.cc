@@ -72,7 +72,7 @@ void BindReports(nb::module_& module) {
 
 void BindContracts(nb::module_& module) {
   BindReports(module);
-  nb::class_<ContractFile>(module, "ContractFile");
+  const nb::class_<ContractFile> opaque(module, "ContractFile");
   module.def("read_contracts", ReadContractFiles, nb::call_guard<nb::gil_scoped_release>());
   nb::class_<Contracts>(module, "Contracts")
       .def("__init__",

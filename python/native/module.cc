@@ -20,7 +20,9 @@ constexpr std::chrono::milliseconds kSignalPoll{50};
 
 // Messages and cells may quote data that is not UTF-8.
 nb::object Lenient(std::string_view text) {
-  return nb::steal(PyUnicode_DecodeUTF8(text.data(), std::ssize(text), "replace"));
+  const auto size = static_cast<Py_ssize_t>(text.size());
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is given.
+  return nb::steal(PyUnicode_DecodeUTF8(text.data(), size, "replace"));
 }
 
 void Translate(const std::exception_ptr& thrown, void* /*payload*/) {

@@ -1,11 +1,13 @@
+import ast
 import dataclasses
 import datetime as dt
 import json
 import pickle
 from decimal import Decimal
+from pathlib import Path
 
 import pytest
-from sandur import Row, errors
+from sandur import Row, _native, errors
 from sandur import types as t
 
 SCHEMA = t.StructType(
@@ -54,6 +56,24 @@ def test_forms():
         " |    |-- value: struct (valueContainsNull = true)",
         " |    |    |-- x: integer (nullable = false)",
     ]
+
+
+def test_the_stub_names_what_the_extension_has():
+    def declared(body):
+        nodes = {}
+        for node in body:
+            targets = getattr(node, "targets", [getattr(node, "target", None)])
+            nodes[getattr(node, "name", None) or getattr(targets[0], "id", "_")] = node
+        return {name: node for name, node in nodes.items() if name[0] != "_"}
+
+    def public(owner):
+        return {name for name in vars(owner) if name[0] not in "_@"}
+
+    stub = declared(ast.parse(Path(_native.__file__).with_name("_native.pyi").read_text()).body)
+    assert set(stub) == public(_native)
+    for name, node in stub.items():
+        if isinstance(node, ast.ClassDef):
+            assert set(declared(node.body)) == public(getattr(_native, name)), name
 
 
 def test_rows():

@@ -11,6 +11,7 @@
 #include <format>
 
 #include "history_file.h"
+#include "interrupt.h"
 #include "sandur/error.h"
 #include "terminal.h"
 #include "text.h"
@@ -107,6 +108,8 @@ LineEditor::LineEditor(Language language)
   el_set(editor(), EL_HIST, history, history_.get());
   el_set(editor(), EL_CLIENTDATA, this);
   el_set(editor(), EL_PROMPT_ESC, +[](EditLine* in) { return OwnerOf(in).prompt_.c_str(); }, '\1');
+  // Ctrl-C is a key here: libedit misses a signal that arrives between two reads.
+  el_set(editor(), EL_SETTY, "-d", "-intr", "intr=", nullptr);
   BindKeys();
 }
 
@@ -128,6 +131,7 @@ void LineEditor::BindKeys() {
   Bind<&LineEditor::BreakLine>("break-line", {"\x1b\n", "\x1b\r"});
   Bind<&LineEditor::Up>("up", {"\x1b[A", "\x1bOA", "^P"});
   Bind<&LineEditor::Down>("down", {"\x1b[B", "\x1bOB", "^N"});
+  Bind<&LineEditor::Drop>("drop", {"^C"});
   Bind<&LineEditor::Tab>("tab", {"^I"});
   for (const auto& [key, command] : {std::pair{kAcceptKey, "ed-newline"},
                                      {kOlderKey, "ed-prev-history"},
@@ -146,6 +150,7 @@ void LineEditor::BindKeys() {
 std::optional<std::string> LineEditor::Read() {
   earlier_.clear();
   earlier_rows_ = 0;
+  dropped_ = false;
   // The window may have changed while a statement ran.
   el_resize(editor());
   for (prompt_ = FirstPrompt();; prompt_ = kLaterPrompt) {
@@ -153,10 +158,11 @@ std::optional<std::string> LineEditor::Read() {
     const char* lines = el_gets(editor(), &count);
     if (lines == nullptr) {
       const bool interrupted = count < 0 && errno == EINTR;
-      // The cursor may have been above the last line.
-      Show(CanMoveCursor() ? "\n\x1b[J" : "\n");
+      Tell("");
       return interrupted ? std::optional("") : std::nullopt;
     }
+    // Between two lines Ctrl-C is still a signal.
+    if (dropped_ || Interrupted()) return "";
     const std::string text = lines;
     // Asking after every line of a long paste would take quadratic time.
     const bool may_finish = earlier_.empty() || text.contains(';');
@@ -176,6 +182,11 @@ LineEditor::Redraw LineEditor::Enter() {
   const bool accepts =
       !after.contains('\n') || language_.is_finished(earlier_ + BeforeCursor() + after);
   return accepts ? Press(kAcceptKey) : BreakLine();
+}
+
+LineEditor::Redraw LineEditor::Drop() {
+  dropped_ = true;
+  return Press(kAcceptKey);
 }
 
 LineEditor::Redraw LineEditor::BreakLine() {

@@ -42,6 +42,7 @@ class LineEditor {
   void BindKeys();
 
   Redraw Enter();
+  Redraw Drop();
   Redraw BreakLine();
   Redraw Up();
   Redraw Down();
@@ -63,6 +64,7 @@ class LineEditor {
   // Lines of this input that libedit has handed over, and how many rows above its own they fill.
   std::string earlier_;
   size_t earlier_rows_ = 0;
+  bool dropped_ = false;
 };
 
 }  // namespace sandur::cli

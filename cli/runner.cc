@@ -70,7 +70,6 @@ void TellError(const Error& error, size_t first_line) {
 bool Runner::Run(const std::vector<ScriptStatement>& statements) {
   for (const ScriptStatement& statement : statements) {
     try {
-      ThrowIfInterrupted();
       RunOne(statement.text);
     } catch (const Error& error) {
       TellError(error, statement.line);
@@ -83,6 +82,8 @@ bool Runner::Run(const std::vector<ScriptStatement>& statements) {
 void Runner::RunOne(const std::string& statement) {
   const auto start = std::chrono::steady_clock::now();
   ProgressBar bar;
+  // At the last moment, since a statement ignores what was cancelled before its start.
+  ThrowIfInterrupted();
   Result result = session_.Sql(statement);
   const std::optional<WriteSummary>& summary = result.summary();
   if (Interrupted() && !result.has_rows() && (!summary || summary->committed)) {

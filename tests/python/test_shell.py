@@ -46,7 +46,10 @@ def test_it_outlives_errors_and_ctrl_c(launch, kind):
     assert "[PARSE_SYNTAX_ERROR]" in shell.run("SELEC 1;\r")
     shell.type("SELECT 6 *\r", then="\n      >")
     assert re.search(r"\n42\nFetched 1 row\. Time taken: [\d.]+ seconds", shell.run("7;\r"))
-    shell.type(f"SELECT 1; SELECT max(id % 7) FROM {ENDLESS};\r", then="seconds")
+    shell.type(f"SELECT 1; SELECT max(id % 7) FROM {ENDLESS};\r", then="")
+    shell.wait_for(r"\n1\nFetched 1 row")
+    with pytest.raises(subprocess.TimeoutExpired):
+        shell.process.wait(0.2)
     shell.press(CTRL_C)
     shell.wait_for(r"(?s)\[CANCELLED\].*sandur>$")
     assert "Ctrl-R" in shell.run("help\r")

@@ -13,7 +13,7 @@ import time
 import unicodedata
 
 UP, DOWN, LEFT = "\x1b[A", "\x1b[B", "\x1b[D"
-PATIENCE_SECONDS = 60
+PATIENCE_SECONDS = 20
 CONTROL = re.compile(r"\x1b\[(\d*)([A-Za-z@])|[^\x1b]")
 
 

@@ -176,7 +176,8 @@ std::string StoredKey(const std::string& key) {
 void NoteForeignProperties(const Context& context, const Properties& before,
                            const TableState& after) {
   const auto owner = [](const std::string& key) -> std::string_view {
-    if (key.starts_with("delta.") && key != "delta.appendOnly") return "delta";
+    if (key == "delta.appendOnly" || key == "write.distribution-mode") return "";
+    if (key.starts_with("delta.")) return "delta";
     const bool iceberg = key == "format-version" || key.starts_with("write.") ||
                          key.starts_with("read.") || key.starts_with("commit.") ||
                          key.starts_with("history.expire.");

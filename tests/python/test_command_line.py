@@ -113,6 +113,13 @@ def test_read_only(cli, tmp_path, table_format):
     assert contents(tmp_path) == before
 
 
+def test_only_properties_without_effect_get_a_notice(cli):
+    cli("-e", "CREATE TABLE t (id INT, p INT) USING delta PARTITIONED BY (p)")
+    assert "Notice" not in cli("-e", "ALTER TABLE t WRITE DISTRIBUTED BY PARTITION").stderr
+    foreign = "ALTER TABLE t SET TBLPROPERTIES ('write.delete.mode' = 'merge-on-read')"
+    assert "does nothing here" in cli("-e", foreign).stderr
+
+
 def test_files(cli, tmp_path, table_format):
     cli(
         stdin=f"""CREATE TABLE t (id INT, p STRING) USING {table_format} PARTITIONED BY (p);

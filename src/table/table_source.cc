@@ -6,6 +6,7 @@
 
 #include "datafile/arrow_bridge.h"
 #include "table/function_scan.h"
+#include "table/key_probe.h"
 #include "table/open_file.h"
 #include "table/pruning.h"
 
@@ -16,6 +17,8 @@ constexpr int64_t kSmallestSplitBytes = int64_t{1} << 20;
 constexpr int64_t kLargestSplitBytes = int64_t{128} << 20;
 constexpr int64_t kSplitsPerThread = 4;
 constexpr int64_t kMostSplitsPerFile = 4096;
+// With fewer, reading a key column twice would cost more than it saves.
+constexpr size_t kFewestColumnsToProbe = 4;
 
 std::unique_ptr<BatchReader> WithFileNumber(std::unique_ptr<BatchReader> rows, size_t number) {
   return ReaderOf([rows = std::move(rows), number]() -> Batch {
@@ -64,7 +67,7 @@ class FileScan final : public Scan {
     std::vector<size_t> groups;
     for (size_t group = split.part * total / split.parts;
          group < (split.part + 1) * total / split.parts; ++group) {
-      if (file->MayMatch(group, request_.filter)) groups.push_back(group);
+      if (MayMatch(*file, group)) groups.push_back(group);
     }
     std::vector<size_t> columns = request_.columns;
     const bool numbered = std::erase(columns, snapshot_->schema().fields.size() + 2) > 0;
@@ -81,6 +84,12 @@ class FileScan final : public Scan {
     size_t part;
     size_t parts;
   };
+
+  bool MayMatch(const OpenFile& file, size_t group) const {
+    return file.MayMatch(group, request_.filter) &&
+           (request_.columns.size() < kFewestColumnsToProbe ||
+            MayHoldKey(file.parquet(), group, snapshot_->schema(), request_.filter));
+  }
 
   // Neighbouring splits share a file, so the last few stay open.
   std::shared_ptr<const OpenFile> FileAt(size_t index) const {

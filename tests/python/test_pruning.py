@@ -210,8 +210,9 @@ def check(shell, conditions):
     tests = ", ".join(f"({condition}) AS m{i}" for i, condition in enumerate(conditions))
     unpruned = records(shell, f"SELECT id, {tests} FROM t")
     # A count can come from metadata alone, which needs the proof that every row matches.
+    # The hidden columns make the scan wide enough to look for a key before it reads the rest.
     query = " UNION ALL ".join(
-        f"""SELECT {i} AS n, id FROM t WHERE {condition} UNION ALL
+        f"""SELECT {i} AS n, id FROM t WHERE ({condition}) AND length(_file) + _pos > 0 UNION ALL
         SELECT {~i}, (SELECT count(*) FROM t WHERE {condition})"""
         for i, condition in enumerate(conditions)
     )

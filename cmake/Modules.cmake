@@ -2,6 +2,9 @@ add_compile_options(-fPIC -Wall -Wextra -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # Without a timestamp inside, a precompiled header can come from ccache.
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+  # It also records where its sources are. This keeps that true in every checkout, even after the
+  # one that made it is gone, as pip's clones are.
+  add_compile_options(-Xclang=-working-directory=/proc/self/cwd)
 endif()
 
 # A target that reuses a precompiled header must have the same flags as the one that made it, so

@@ -8,6 +8,7 @@ from pathlib import Path
 from subprocess import PIPE
 
 import pytest
+from terminal import Terminal
 
 ROOT = Path(__file__).parents[2]
 CACHE = os.environ["SANDUR_CACHE"]
@@ -114,6 +115,17 @@ def test_time_zones(program, tmp_path):
     assert output.endswith("2023-11-15 09:13:20,9\n2024-07-03 20:16:40,20\n")
 
 
+def test_the_shell_knows_the_machines_terminals(program, tmp_path):
+    env = BARE | {"TERM": "xterm", "HOME": str(tmp_path)}
+    terminal = Terminal([program, "--warehouse", tmp_path], env)
+    try:
+        terminal.wait_for("sandur>")
+        assert "42" in terminal.run("SELECT 6 * 7;\r")
+        assert "dumb terminal" not in terminal.received
+    finally:
+        terminal.close()
+
+
 def test_no_library_looks_for_files_in_the_toolchain(tarball):
     libraries = list(tarball.glob("lib/sandur/lib/*"))
     assert libraries
@@ -141,13 +153,20 @@ def test_wheel_beside_pyarrow_and_duckdb(wheel, scope, order, tmp_path):
     assert CACHE not in output
 
 
-def test_cpp_example_builds_with_the_machines_compiler(tarball, tmp_path):
+def test_cpp_example_builds_with_the_machines_compiler(tarball, wheel, tmp_path):
     examples = tarball / "share/doc/sandur/examples"
     run(
         "cmake", "-S", examples, "-B", ".", f"-DCMAKE_PREFIX_PATH={tarball}", cwd=tmp_path, env=USER
     )
     run("cmake", "--build", ".", cwd=tmp_path, env=USER)
-    assert run("./example_embed", "lake", cwd=tmp_path) == (examples / "embed.out").read_text()
+    expected = (examples / "embed.out").read_text()
+    assert run("./example_embed", "lake", cwd=tmp_path) == expected
+
+    # As if the program linked another release of Arrow.
+    (tmp_path / "arrow").symlink_to(next(wheel.parent.glob("lib/*/site-packages/pyarrow")))
+    (arrow,) = tmp_path.glob("arrow/libarrow.so.*")
+    env = BARE | {"LD_PRELOAD": str(arrow)}
+    assert run("./example_embed", "other-lake", cwd=tmp_path, env=env) == expected
 
 
 @pytest.mark.parametrize("source", ["folder", "git"])

@@ -61,7 +61,11 @@ def forget_toolchain(library: Path) -> None:
             raise ValueError(f"{library.name} has no room for {text!r}")
         return text.ljust(len(match[0]), b"\0")
 
-    library.write_bytes(re.sub(re.escape(prefix) + rb"[^\0]*\0+", replace, library.read_bytes()))
+    content = re.sub(re.escape(prefix) + rb"[^\0]*\0+", replace, library.read_bytes())
+    if library.name.startswith("libtinfo"):
+        # Conda files xterm's description as 78/xterm, and Linux distributions as x/xterm.
+        content = content.replace(b"./%02x", b"././%c")
+    library.write_bytes(content)
 
 
 def write_licences(libraries: Iterable[str], folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "core/text.h"
 #include "core/value_text.h"
@@ -75,6 +76,42 @@ void ReadTemplate(std::string_view sql, const std::function<void(std::string_vie
     sql.remove_prefix(end);
   }
   text(sql);
+}
+
+std::set<analyzer::ColumnId> ColumnsOf(const Expr& expr) {
+  std::set<analyzer::ColumnId> columns;
+  Walk(expr, [&](const Expr& part) {
+    if (part.op == Op::kColumn) columns.insert(part.index);
+  });
+  return columns;
+}
+
+// An equality of two sides is left alone, since it may be what a join hashes on.
+bool NeedsGuard(const Expr& operand) {
+  const bool may_join = (operand.op == Op::kEqual || operand.op == Op::kNullSafeEqual) &&
+                        std::ranges::none_of(operand.args, analyzer::IsLiteral);
+  return !may_join && !Contains(operand, Op::kSubquery) &&
+         (Contains(operand, Op::kCall) || Contains(operand, Op::kCast));
+}
+
+// DuckDB evaluates the operands of AND and OR in any order, but in `d <> 0 AND n / d > 1` the first
+// is there to keep the second from failing. So one that may fail repeats those before it that test
+// its columns.
+void ShortCircuit(const Expr& junction, std::vector<std::string>& args) {
+  constexpr size_t kMostGuards = 4;
+  const char* decided = junction.op == Op::kAnd ? "false" : "true";
+  for (size_t i = 1; i < args.size(); ++i) {
+    if (!NeedsGuard(*junction.args[i])) continue;
+    const auto columns = ColumnsOf(*junction.args[i]);
+    std::string guards;
+    for (size_t j = i - std::min(i, kMostGuards); j < i; ++j) {
+      const Expr& earlier = *junction.args[j];
+      if (!earlier.nondeterministic && !Contains(earlier, Op::kSubquery) &&
+          args[j].size() <= kMaxRepeatedBytes && std::ranges::includes(columns, ColumnsOf(earlier)))
+        guards += Format(" WHEN {0} = {1} THEN {1}", args[j], decided);
+    }
+    if (!guards.empty()) args[i] = Format("(CASE{} ELSE {} END)", guards, args[i]);
+  }
 }
 
 class SqlWriter {
@@ -194,6 +231,7 @@ class SqlWriter {
     for (const ExprPtr& arg : expr->args) {
       args.push_back(expr->sql.empty() && IsLiteral(arg) ? "" : Sql(arg));
     }
+    if (expr->op == Op::kAnd || expr->op == Op::kOr) ShortCircuit(*expr, args);
     if (expr->sql.empty() || !CanRepeatArguments(*expr, args)) return KernelSql(expr, args);
     const std::string sql = Expand(*expr, args);
     if (expr->type.kind == TypeKind::kBoolean) return "(" + sql + ")";

@@ -1,6 +1,8 @@
 """Queries give Spark's names, types and rows."""
 
+import os
 import re
+import subprocess
 from itertools import batched
 from pathlib import Path
 
@@ -129,3 +131,27 @@ def test_errors(sandur, spark, samples, line):
     assert refusal.value.code == code
     with pytest.raises(Exception, match=code):
         spark.session.sql(query).collect()
+
+
+def test_a_data_frame_prints_as_in_spark(spark, samples, tmp_path, capsys):
+    script = f"""
+frame = spark.sql("SELECT *, binary(t) AS bytes, 'a\\\\tb' AS tab FROM {samples} ORDER BY id")
+frame.show()
+frame.show(2, truncate=False)
+frame.show(1, truncate=3)
+frame.limit(2).show(vertical=True)
+frame.where("id < 0").show()
+frame.select("m", "a", "k", "r", "ntz").printSchema()
+print(frame.select("m", "a", "k", "r", "when").schema.toDDL())
+"""
+    exec(script, {"spark": spark.session})
+    ours = subprocess.run(
+        [f"{os.environ['SANDUR_ENV']}/bin/python", "-"],
+        input=f"import sandur\nspark = sandur.connect()\n{script}",
+        env=os.environ | {"PYTHONPATH": f"{os.environ['SANDUR_BUILD']}/python"},
+        cwd=tmp_path,
+        stdout=subprocess.PIPE,
+        encoding="utf-8",
+        check=True,
+    )
+    assert ours.stdout == capsys.readouterr().out

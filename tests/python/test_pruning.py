@@ -272,3 +272,21 @@ def test_what_is_pruned_is_not_read(sandur, table_format):
     for condition in ("id < 10", "p = 0 AND id < 11", "p = 0 AND id > 20"):
         with pytest.raises(SandurError):
             sandur.execute(f"SELECT sum(id) FROM t WHERE {condition}")
+
+
+@pytest.mark.parametrize("keys", [3, 600], ids=["listed keys", "a range of keys"])
+def test_merge_reads_no_file_that_its_keys_rule_out(sandur, table_format, keys):
+    sandur.execute(
+        f"""CREATE TABLE t USING {table_format} AS SELECT id, 0 AS n FROM range(1000);
+        INSERT INTO t SELECT id, 0 FROM range(5000, 6000)"""
+    )
+    Path(sandur.records("SELECT _file FROM t WHERE id = 5000")[0]["_file"]).unlink()
+    sandur.execute(
+        f"""MERGE INTO t USING range(999, {999 + keys}) s ON t.id = s.id
+        WHEN MATCHED THEN UPDATE SET n = 1 WHEN NOT MATCHED THEN INSERT (id, n) VALUES (id, 1)"""
+    )
+    assert sandur.records("SELECT sum(n) AS n FROM t WHERE id < 5000") == [{"n": keys}]
+    with pytest.raises(SandurError, match="PATH_NOT_FOUND"):
+        sandur.execute(
+            "MERGE INTO t USING range(5000, 5001) s ON t.id = s.id WHEN MATCHED THEN DELETE"
+        )

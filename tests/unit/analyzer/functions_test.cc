@@ -10,7 +10,7 @@ namespace sandur::analyzer {
 namespace {
 
 TEST(FunctionTable, IsListedInTheManual) {
-  std::ifstream file("docs/queries.md");
+  std::ifstream file("docs/functions.md");
   const std::string manual(std::istreambuf_iterator<char>(file), {});
   for (const FunctionGroup& group : FunctionTable()) {
     std::set<std::string> names;

@@ -38,6 +38,12 @@ struct FileConventions {
 // constant, else its initial default, else NULL.
 using FileConstants = std::map<FieldId, Value>;
 
+// What a table says of one column's bloom filters.
+struct BloomFilterRequest {
+  bool enabled = true;
+  double false_positive_rate = 0.01;
+};
+
 struct ParquetOptions {
   // "uncompressed" (or "none"), "snappy", "gzip", "zstd", "lz4", "lz4_raw" or "brotli".
   std::string codec = "zstd";
@@ -45,7 +51,14 @@ struct ParquetOptions {
   // A row group ends at whichever comes first. Small groups keep splicing cheap.
   int64_t row_group_rows = int64_t{128} * 1024;
   int64_t row_group_bytes = int64_t{128} << 20;
+  // So does a page. Small pages keep reading one row cheap.
+  int64_t page_rows = int64_t{8} * 1024;
   int64_t page_bytes = int64_t{1} << 20;
+  // By leaf field.
+  std::map<FieldId, BloomFilterRequest> bloom_filters{};
+  int64_t bloom_filter_max_bytes = int64_t{1} << 20;
+  // Whether other columns get a bloom filter if they look like keys that statistics cannot prune.
+  bool key_filters = true;
 };
 
 struct WrittenFile {

@@ -66,6 +66,9 @@ struct RowLineage {
 struct WriteRules {
   ParquetOptions parquet{};
   int64_t target_file_bytes = int64_t{512} << 20;
+  // Where a write starts a new file: the target if the table sets one. The default is lower,
+  // because changing one row copies its file.
+  int64_t written_file_bytes = int64_t{64} << 20;
   // A write gathers each partition's rows into as few files as it can.
   bool optimizes_writes = false;
   // A write is followed by a compaction of the partitions in which small files have piled up.

@@ -178,11 +178,13 @@ Chunk ChunkEncoder::Finish() {
 
   int64_t data_offset = 0;
   if (dictionary_.entries().count > 0) {
-    data_offset = chunk.pages.emplace_back(DictionaryPage())->size();
+    const std::shared_ptr<arrow::Buffer> page = DictionaryPage();
+    data_offset = page->size();
+    chunk.pages.emplace_back(page);
     chunk.metadata.SetI64(column_metadata::kDictionaryPageOffset, 0);
   }
-  chunk.range.size =
-      data_offset + chunk.pages.emplace_back(Unwrap(data_pages_.Finish(false)))->size();
+  chunk.range.size = data_offset + data_pages_.length();
+  chunk.pages.emplace_back(Unwrap(data_pages_.Finish(false)));
   chunk.metadata.SetI32(column_metadata::kType, std::to_underlying(leaf_.stored.physical))
       .SetI32(column_metadata::kCodec, CodecNamed(options_.codec).number)
       .SetI64(column_metadata::kNumValues, chunk.stats.value_count)

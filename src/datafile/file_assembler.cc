@@ -78,7 +78,6 @@ FileAssembler::FileAssembler(Context context, std::string location, const FileLa
 
 void FileAssembler::CopyFrom(std::shared_ptr<InputFile> source) {
   if (source == source_) return;
-  CopyBloomFilters();
   CopyPending();
   source_ = std::move(source);
 }
@@ -93,8 +92,7 @@ void FileAssembler::Add(Chunk chunk) {
   std::vector<Chunk>& placed = groups_.back().chunks;
   const LeafColumn& leaf = leaves()[placed.size()];
   const int64_t position = position_;
-  if (chunk.pages.empty()) Copy(chunk.range);
-  for (const auto& page : std::exchange(chunk.pages, {})) Write(std::string_view(*page));
+  for (const Piece& piece : std::exchange(chunk.pages, {})) Place(piece);
   MoveTo(position, chunk);
 
   List path(Wire::kBytes);
@@ -103,7 +101,9 @@ void FileAssembler::Add(Chunk chunk) {
       .SetChild(column_metadata::kStatistics, chunk.stats.ToFooter(leaf.stored));
   Count(leaf, chunk);
   placed.push_back(std::move(chunk));
-  if (placed.size() == leaves().size()) WritePending();
+  if (placed.size() < leaves().size()) return;
+  PlaceBloomFilters();
+  WritePending();
 }
 
 void FileAssembler::Count(const LeafColumn& leaf, const Chunk& chunk) {
@@ -116,11 +116,21 @@ void FileAssembler::Count(const LeafColumn& leaf, const Chunk& chunk) {
 }
 
 OutputFile& FileAssembler::Output() {
-  if (output_ == nullptr) {
-    output_ = context_.storage->Create(written_.path);
+  if (output_ != nullptr) return *output_;
+  output_ = context_.storage->Create(written_.path);
+  // An object store can copy the start of a file only if no byte is written before it.
+  const int64_t magic_size = std::ssize(kMagic);
+  if (pending_copy_.offset == magic_size && source_->Read(0, magic_size) == kMagic) {
+    output_->CopyFrom(*source_, 0, magic_size);
+  } else {
     output_->Write(kMagic);
   }
   return *output_;
+}
+
+void FileAssembler::Place(const Piece& piece) {
+  if (const auto* range = std::get_if<ByteRange>(&piece)) return Copy(*range);
+  Write(std::string_view(*std::get<std::shared_ptr<arrow::Buffer>>(piece)));
 }
 
 void FileAssembler::Write(std::string_view bytes) {
@@ -156,14 +166,15 @@ void FileAssembler::CopyPending() {
   }
 }
 
-void FileAssembler::CopyBloomFilters() {
-  for (; groups_with_filters_ < groups_.size(); ++groups_with_filters_) {
-    for (Chunk& chunk : groups_[groups_with_filters_].chunks) {
-      if (chunk.bloom_filter.size == 0) continue;
-      chunk.metadata.SetI64(column_metadata::kBloomFilterOffset, position_)
-          .SetI32(column_metadata::kBloomFilterLength, chunk.bloom_filter.size);
-      Copy(chunk.bloom_filter);
-    }
+// Right after their row group, so that a later splice copies untouched groups and filters as one.
+void FileAssembler::PlaceBloomFilters() {
+  for (Chunk& chunk : groups_.back().chunks) {
+    if (!chunk.bloom_filter) continue;
+    const int64_t start = position_;
+    Place(*chunk.bloom_filter);
+    chunk.bloom_filter.reset();
+    chunk.metadata.SetI64(column_metadata::kBloomFilterOffset, start)
+        .SetI32(column_metadata::kBloomFilterLength, position_ - start);
   }
 }
 
@@ -233,7 +244,6 @@ Struct FileAssembler::Footer(const std::vector<Struct>& column_chunks) const {
 }
 
 WrittenFile FileAssembler::Finish() {
-  CopyBloomFilters();
   std::string footer = Footer(WritePageIndexes()).Encode();
   if (footer.size() > INT32_MAX)
     throw Error(errc::kLimitExceeded, "a Parquet footer is over 2 GiB")

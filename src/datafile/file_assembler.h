@@ -4,7 +4,9 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "datafile/chunk_stats.h"
@@ -17,10 +19,12 @@ struct ByteRange {
   int64_t size = 0;
 };
 
-// A column chunk that is ready to be placed in a file, either newly encoded or copied.
+// New bytes, or a range of the source file to copy.
+using Piece = std::variant<std::shared_ptr<arrow::Buffer>, ByteRange>;
+
+// A column chunk that is ready to be placed in a file.
 struct Chunk {
-  // The pages' bytes. If there are none, `range` of the source file is copied.
-  std::vector<std::shared_ptr<arrow::Buffer>> pages{};
+  std::vector<Piece> pages{};
   // Where the offsets in `metadata` and `offset_index` take the pages to lie.
   ByteRange range{};
   // A ColumnMetaData, whose path and statistics are replaced.
@@ -29,8 +33,8 @@ struct Chunk {
   // Encoded, and empty if there is none.
   std::string column_index{};
   std::string offset_index{};
-  // In the source file.
-  ByteRange bloom_filter{};
+  // Its header and its bits.
+  std::optional<Piece> bloom_filter{};
 };
 
 // Lays chunks out as a Parquet file, and adds the indexes and the footer. The file is made at the
@@ -59,11 +63,12 @@ class FileAssembler {
   };
 
   OutputFile& Output();
+  void Place(const Piece& piece);
   void Write(std::string_view bytes);
   void WritePending();
   void Copy(ByteRange range);
   void Count(const LeafColumn& leaf, const Chunk& chunk);
-  void CopyBloomFilters();
+  void PlaceBloomFilters();
   // Returns the footer's ColumnChunks.
   std::vector<thrift::Struct> WritePageIndexes();
   thrift::Struct Footer(const std::vector<thrift::Struct>& column_chunks) const;
@@ -77,8 +82,6 @@ class FileAssembler {
   ByteRange pending_copy_;
   std::string pending_bytes_;
   std::vector<PlacedRowGroup> groups_;
-  // How many of them have their bloom filters in place.
-  size_t groups_with_filters_ = 0;
   WrittenFile written_;
 };
 

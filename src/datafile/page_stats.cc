@@ -11,10 +11,6 @@
 namespace sandur::datafile {
 namespace {
 
-// Longer bounds of strings and binary are shortened to this many characters or bytes.
-constexpr size_t kChunkBoundLength = 256;
-constexpr size_t kPageBoundLength = 64;
-
 template <typename T>
 std::span<const T> As(const PlainValues& values) {
   return {values.bytes.data_as<T>(), static_cast<size_t>(values.count)};
@@ -131,11 +127,9 @@ ColumnStats Shortened(ColumnStats stats, const LeafType& type, size_t length) {
 
 }  // namespace
 
-void PageStats::Add(const PageBuffer& page, const PlainValues& values) {
+void PageStats::Add(int64_t entries, int64_t nulls, const PlainValues& values) {
   ColumnStats& stats =
-      pages_.emplace_back(ColumnStats{.value_count = page.entries(),
-                                      .null_count = page.entries() - page.values().count,
-                                      .nan_count = 0});
+      pages_.emplace_back(ColumnStats{.value_count = entries, .null_count = nulls, .nan_count = 0});
   if (values.count == 0) return;
   switch (type_.physical) {
     case Physical::kBoolean:
@@ -159,10 +153,10 @@ void PageStats::Add(const PageBuffer& page, const PlainValues& values) {
   }
 }
 
-ChunkStats PageStats::OfChunk() const {
+ChunkStats PageStats::OfChunk(size_t bound_length) const {
   ColumnStats exact;
   for (const ColumnStats& page : pages_) Accumulate(exact, page);
-  const ColumnStats total = Shortened(exact, type_, kChunkBoundLength);
+  const ColumnStats total = Shortened(exact, type_, bound_length);
   const auto plain = [this](const Value& bound) { return ToPlain(bound, type_); };
   return {.lower = total.lower.transform(plain),
           .upper = total.upper.transform(plain),

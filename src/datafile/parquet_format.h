@@ -23,8 +23,11 @@ enum class TimeUnit : uint8_t { kMillis = 1, kMicros, kNanos };
 
 // clang-format off
 namespace repetition { inline constexpr int kRequired = 0, kOptional = 1, kRepeated = 2; }
-namespace encoding { inline constexpr int kPlain = 0, kPlainDictionary = 2, kRle = 3; }
-namespace page_type { inline constexpr int kData = 0, kDictionary = 2; }
+namespace encoding {
+inline constexpr int kPlain = 0, kPlainDictionary = 2, kRle = 3, kDeltaBinaryPacked = 5,
+    kDeltaLengthByteArray = 6, kDeltaByteArray = 7, kRleDictionary = 8, kByteStreamSplit = 9;
+}
+namespace page_type { inline constexpr int kData = 0, kDictionary = 2, kDataV2 = 3; }
 namespace boundary_order { inline constexpr int kUnordered = 0, kAscending = 1, kDescending = 2; }
 namespace converted_type {
 inline constexpr int kUtf8 = 0, kMap = 1, kMapKeyValue = 2, kList = 3, kEnum = 4, kDecimal = 5,
@@ -63,7 +66,10 @@ namespace column_metadata {
 inline constexpr int kType = 1, kEncodings = 2, kPathInSchema = 3, kCodec = 4, kNumValues = 5,
     kUncompressedSize = 6, kCompressedSize = 7, kDataPageOffset = 9, kIndexPageOffset = 10,
     kDictionaryPageOffset = 11, kStatistics = 12, kEncodingStats = 13, kBloomFilterOffset = 14,
-    kBloomFilterLength = 15;
+    kBloomFilterLength = 15, kSizeStatistics = 16;
+}
+namespace size_statistics {
+inline constexpr int kByteArrayBytes = 1, kRepetitionHistogram = 2, kDefinitionHistogram = 3;
 }
 namespace statistics {
 inline constexpr int kNullCount = 3, kMax = 5, kMin = 6, kIsMaxExact = 7, kIsMinExact = 8,
@@ -72,16 +78,20 @@ inline constexpr int kNullCount = 3, kMax = 5, kMin = 6, kIsMaxExact = 7, kIsMin
 namespace encoding_stats { inline constexpr int kPageType = 1, kEncoding = 2, kCount = 3; }
 namespace page_header {
 inline constexpr int kType = 1, kUncompressedSize = 2, kCompressedSize = 3, kCrc = 4,
-    kDataPage = 5, kDictionaryPage = 7;
+    kDataPage = 5, kDictionaryPage = 7, kDataPageV2 = 8;
 // In the headers of both kinds of page; the level encodings in a data page's only.
 inline constexpr int kNumValues = 1, kEncoding = 2, kDefinitionEncoding = 3,
     kRepetitionEncoding = 4;
 }
-namespace offset_index { inline constexpr int kPageLocations = 1; }
+namespace page_header_v2 {
+inline constexpr int kNumValues = 1, kNumNulls = 2, kNumRows = 3, kEncoding = 4,
+    kDefinitionBytes = 5, kRepetitionBytes = 6, kIsCompressed = 7;
+}
+namespace offset_index { inline constexpr int kPageLocations = 1, kByteArrayBytes = 2; }
 namespace page_location { inline constexpr int kOffset = 1, kSize = 2, kFirstRow = 3; }
 namespace column_index {
 inline constexpr int kNullPages = 1, kMinValues = 2, kMaxValues = 3, kBoundaryOrder = 4,
-    kNullCounts = 5;
+    kNullCounts = 5, kRepetitionHistograms = 6, kDefinitionHistograms = 7;
 }
 // clang-format on
 

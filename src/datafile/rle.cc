@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "datafile/arrow_bridge.h"
+#include "sandur/error.h"
 
 namespace sandur::datafile {
 namespace {
@@ -87,7 +88,62 @@ void AppendRuns(std::span<const T> values, int width, arrow::BufferBuilder& out)
   out.UnsafeAdvance(at - start);
 }
 
+Error BadRuns() { return {errc::kCorruptFile, "a page's runs are malformed"}; }
+
+uint64_t TakeRunHeader(std::string_view& runs) {
+  uint64_t header = 0;
+  for (int shift = 0; shift < 35 && !runs.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(runs.front());
+    runs.remove_prefix(1);
+    header |= uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) return header;
+  }
+  throw BadRuns();
+}
+
+// Up to a word of the bytes from `at` on.
+uint64_t WordAt(std::string_view bytes, size_t at) {
+  uint64_t word = 0;
+  if (bytes.size() - at >= sizeof word) {
+    std::memcpy(&word, bytes.data() + at, sizeof word);
+  } else {
+    std::copy(bytes.begin() + at, bytes.end(), reinterpret_cast<char*>(&word));
+  }
+  return word;
+}
+
+template <typename T>
+void DecodeRuns(std::string_view runs, size_t width, std::span<T> out) {
+  if (width > 8 * sizeof(T)) throw BadRuns();
+  const uint64_t mask = (uint64_t{1} << width) - 1;
+  while (!out.empty()) {
+    const uint64_t header = TakeRunHeader(runs);
+    const bool packed = (header & 1) != 0;
+    const size_t count = std::min<uint64_t>(header / 2 * (packed ? kGroup : 1), out.size());
+    const size_t size = ((packed ? count : 1) * width + 7) / 8;
+    if (count == 0 || size > runs.size()) throw BadRuns();
+    if (packed) {
+      for (size_t i = 0, bit = 0; i < count; ++i, bit += width)
+        out[i] = WordAt(runs, bit / 8) >> bit % 8 & mask;
+    } else {
+      const uint64_t value = WordAt(runs.substr(0, size), 0);
+      if (value > mask) throw BadRuns();
+      std::fill_n(out.begin(), count, value);
+    }
+    runs.remove_prefix(size);
+    out = out.subspan(count);
+  }
+}
+
 }  // namespace
+
+void ReadRuns(std::string_view runs, int width, std::span<uint16_t> out) {
+  DecodeRuns(runs, width, out);
+}
+
+void ReadRuns(std::string_view runs, int width, std::span<uint32_t> out) {
+  DecodeRuns(runs, width, out);
+}
 
 void AppendLevels(std::span<const uint16_t> levels, int highest, arrow::BufferBuilder& out) {
   if (highest == 0) return;

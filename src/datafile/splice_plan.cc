@@ -66,7 +66,10 @@ Chunk ChunkToCopy(const SourceFile& source, size_t row_group, size_t column) {
     const ByteRange range = RangeIn(file, stored.chunk, offset_id, length_id);
     return range.size == 0 ? std::string() : file.Read(range.offset, range.size);
   };
+  const ByteRange filter = RangeIn(file, stored.metadata, column_metadata::kBloomFilterOffset,
+                                   column_metadata::kBloomFilterLength);
   return {
+      .pages = {ByteRange{.offset = stored.offset, .size = stored.size}},
       .range = {.offset = stored.offset, .size = stored.size},
       .metadata = stored.metadata,
       .stats = ChunkStats::FromFooter(source, column, stored),
@@ -75,8 +78,7 @@ Chunk ChunkToCopy(const SourceFile& source, size_t row_group, size_t column) {
                                                     : "",
       .offset_index =
           read_index(column_chunk::kOffsetIndexOffset, column_chunk::kOffsetIndexLength),
-      .bloom_filter = RangeIn(file, stored.metadata, column_metadata::kBloomFilterOffset,
-                              column_metadata::kBloomFilterLength),
+      .bloom_filter = filter.size > 0 ? std::optional<Piece>(filter) : std::nullopt,
   };
 }
 

@@ -27,6 +27,8 @@ class Cursor {
     return taken;
   }
 
+  std::string_view rest() const { return rest_; }
+
   uint8_t Byte() { return static_cast<uint8_t>(Take(1)[0]); }
 
   uint64_t Varint() {
@@ -135,7 +137,9 @@ char Header(uint64_t high, Wire wire) {
 
 }  // namespace
 
-Struct Struct::Parse(std::string_view bytes) {
+Struct Struct::Parse(std::string_view bytes) { return Take(bytes); }
+
+Struct Struct::Take(std::string_view& bytes) {
   Struct parsed;
   Cursor cursor(bytes);
   int id = 0;
@@ -143,6 +147,7 @@ Struct Struct::Parse(std::string_view bytes) {
     if (parsed.fields_.size() == kMaxFields) Malformed();
     parsed.Set(id, wire, std::string(cursor.Value(wire)));
   }
+  bytes = cursor.rest();
   return parsed;
 }
 
@@ -201,12 +206,46 @@ Struct Struct::Child(int id) const {
   return Parse(field->encoded);
 }
 
+std::string_view Struct::ListAt(int id) const {
+  const Member* field = Find(id);
+  if (field == nullptr) return {"\0", 1};
+  if (field->wire != Wire::kList) Malformed();
+  return field->encoded;
+}
+
+std::vector<int64_t> Struct::Ints(int id) const {
+  std::vector<int64_t> elements;
+  Cursor cursor(ListAt(id));
+  for (auto [element, size] = cursor.ListHeader(); size > 0; --size) {
+    if (element < Wire::kI16 || element > Wire::kI64) Malformed();
+    elements.push_back(cursor.Zigzag());
+  }
+  return elements;
+}
+
+std::vector<bool> Struct::Bools(int id) const {
+  std::vector<bool> elements;
+  Cursor cursor(ListAt(id));
+  for (auto [element, size] = cursor.ListHeader(); size > 0; --size) {
+    if (!IsBool(element)) Malformed();
+    elements.push_back(cursor.Byte() == std::to_underlying(Wire::kTrue));
+  }
+  return elements;
+}
+
+std::vector<std::string_view> Struct::Strings(int id) const {
+  std::vector<std::string_view> elements;
+  Cursor cursor(ListAt(id));
+  for (auto [element, size] = cursor.ListHeader(); size > 0; --size) {
+    if (element != Wire::kBytes) Malformed();
+    elements.push_back(cursor.Take(cursor.Varint()));
+  }
+  return elements;
+}
+
 std::vector<std::string_view> Struct::Structs(int id) const {
   std::vector<std::string_view> elements;
-  const Member* field = Find(id);
-  if (field == nullptr) return elements;
-  if (field->wire != Wire::kList) Malformed();
-  Cursor cursor(field->encoded);
+  Cursor cursor(ListAt(id));
   for (auto [element, size] = cursor.ListHeader(); size > 0; --size) {
     if (element != Wire::kStruct) Malformed();
     elements.push_back(cursor.Value(element));

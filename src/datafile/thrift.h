@@ -35,6 +35,8 @@ class Struct {
  public:
   // Ignores whatever follows the struct.
   static Struct Parse(std::string_view bytes);
+  // The same, and moves `bytes` past it.
+  static Struct Take(std::string_view& bytes);
   std::string Encode() const;
 
   bool Has(int id) const { return Find(id) != nullptr; }
@@ -48,6 +50,10 @@ class Struct {
   Struct Child(int id) const;
   // A list's structs, still encoded. They point into this object.
   std::vector<std::string_view> Structs(int id) const;
+  // Lists of other types. Strings point into this object.
+  std::vector<int64_t> Ints(int id) const;
+  std::vector<bool> Bools(int id) const;
+  std::vector<std::string_view> Strings(int id) const;
 
   Struct& SetI8(int id, int8_t value);
   Struct& SetI16(int id, int16_t value);
@@ -68,6 +74,8 @@ class Struct {
   };
 
   const Member* Find(int id) const;
+  // Still encoded; an empty one if it is absent.
+  std::string_view ListAt(int id) const;
   Struct& Set(int id, Wire wire, std::string encoded);
 
   std::vector<Member> fields_;

@@ -36,12 +36,15 @@ void CompactPartitions(const Transaction& transaction, Table& table, const Snaps
   if (!latest || latest->state().id != written.state().id) return;
   const Context context = transaction.ContextOf(*latest);
   const Properties& settings = context.settings->values();
+  const std::optional<int64_t> asked = GetBytes(settings, Setting("autoCompact.maxFileSize"));
+  const WriteRules rules = latest->Rules();
   auto options = write::CompactionOptions::Sized(
-      GetBytes(settings, Setting("autoCompact.maxFileSize"))
-          .value_or(std::min(kCompactedFileBytes, latest->Rules().target_file_bytes)));
-  options.min_bytes = std::min(
-      options.target_bytes,
-      GetBytes(settings, Setting("autoCompact.minFileSize")).value_or(options.target_bytes / 2));
+      asked.value_or(std::min(kCompactedFileBytes, rules.target_file_bytes)));
+  const int64_t small_bytes =
+      asked.value_or(std::min(options.target_bytes, rules.written_file_bytes)) / 2;
+  options.min_bytes =
+      std::min(options.target_bytes,
+               GetBytes(settings, Setting("autoCompact.minFileSize")).value_or(small_bytes));
   options.sort_order = latest->definition().sort_order;
   const int64_t fewest =
       GetInteger(settings, Setting("autoCompact.minNumFiles")).value_or(kFewestFilesToCompact);
@@ -81,7 +84,7 @@ void OptimizeWrite(const Transaction& transaction, Change& change, StagedFiles& 
           .value_or(write.rules.optimizes_writes);
   if (!wanted || (write.rules.preserves_row_ids && !write.rules.lineage)) return;
   // A write's own files may fall well short of the target, and are not worth copying for that.
-  auto options = write::CompactionOptions::Sized(write.rules.target_file_bytes);
+  auto options = write::CompactionOptions::Sized(write.rules.written_file_bytes);
   options.min_bytes = options.target_bytes / 2;
   options.sort_order = table->definition().sort_order;
   write::JoinSmallFiles(write, options, change.added);

@@ -20,9 +20,11 @@ constexpr double kDefaultDeletedRatio = 0.05;
 write::CompactionOptions OptionsFor(const Context& context, const LoadedTable& table,
                                     const sql::Optimize& statement) {
   const Properties& settings = context.settings->values();
-  auto options = write::CompactionOptions::Sized(
-      GetBytes(settings, kMaxFileSize)
-          .value_or(table.target.table->layout()->CompactedFileBytes(*table.snapshot)));
+  const std::optional<int64_t> asked = GetBytes(settings, kMaxFileSize);
+  auto options = asked ? write::CompactionOptions::Sized(*asked)
+                       : write::CompactionOptions::Default(
+                             table.target.table->layout()->CompactedFileBytes(*table.snapshot),
+                             table.snapshot->Rules());
   options.min_bytes =
       std::min(options.target_bytes, GetBytes(settings, kMinFileSize).value_or(options.min_bytes));
   options.hidden_share = GetShare(settings, kDeletedRatio).value_or(kDefaultDeletedRatio);

@@ -120,10 +120,12 @@ void ReadStrategy(const Arguments& arguments, const LoadedTable& table,
 
 write::CompactionOptions CompactionOptionsOf(const Arguments& arguments, const LoadedTable& table,
                                              const Properties& given) {
-  const int64_t target =
-      GetBytes(given, "target-file-size-bytes")
-          .value_or(table.target.table->layout()->CompactedFileBytes(*table.snapshot));
-  auto options = write::CompactionOptions::Sized(target);
+  const std::optional<int64_t> asked = GetBytes(given, "target-file-size-bytes");
+  auto options = asked ? write::CompactionOptions::Sized(*asked)
+                       : write::CompactionOptions::Default(
+                             table.target.table->layout()->CompactedFileBytes(*table.snapshot),
+                             table.snapshot->Rules());
+  const int64_t target = options.target_bytes;
   options.min_bytes = GetInteger(given, "min-file-size-bytes").value_or(options.min_bytes);
   options.max_bytes = GetBytes(given, "max-file-size-bytes")
                           .value_or(target > INT64_MAX / 2 ? INT64_MAX : target * 2 - target / 5);

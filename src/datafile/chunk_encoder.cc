@@ -19,7 +19,8 @@ using thrift::List;
 using thrift::Struct;
 using thrift::Wire;
 
-constexpr int64_t kPageRows = int64_t{32} * 1024;
+// Indices are cheap to pass over, and each page costs a look at all of its distinct values.
+constexpr int64_t kIndexedPageFactor = 4;
 constexpr int64_t kMostRowsAtOnce = 4096;
 // Higher levels are several times slower, for a few percent.
 constexpr int kDefaultZstdLevel = 1;
@@ -61,17 +62,28 @@ ChunkEncoder::ChunkEncoder(const LeafColumn& leaf, const ParquetOptions& options
                       leaf.stored.physical != Physical::kFixed),
       bytes_per_row_(std::max<int64_t>(options.page_bytes / 16, 1)) {}
 
+void ChunkEncoder::KeepBloomFilter(const std::optional<BloomPlan>& plan) {
+  if (plan) bloom_filter_.emplace(*plan);
+}
+
+int64_t ChunkEncoder::RowsInFullPage() const {
+  return options_.page_rows * (try_dictionary_ ? kIndexedPageFactor : 1);
+}
+
 void ChunkEncoder::Append(const arrow::ArrayData& column, int64_t first_row, int64_t rows) {
   while (rows > 0) {
     const int64_t bytes_before = page_.bytes();
     const int64_t that_fit = std::clamp<int64_t>(
         (options_.page_bytes - bytes_before) / bytes_per_row_, 1, kMostRowsAtOnce);
-    const int64_t count = std::min({rows, that_fit, kPageRows - page_.rows()});
+    const int64_t count =
+        std::min({rows, that_fit, options_.page_rows - page_.rows() % options_.page_rows});
     page_.Append(column, first_row, count);
     bytes_per_row_ = std::max((page_.bytes() - bytes_before) / count + 1, bytes_per_row_ / 16);
     first_row += count;
     rows -= count;
-    if (page_.rows() == kPageRows || page_.bytes() >= options_.page_bytes) EndPage();
+    if (try_dictionary_ && rows_ == 0 && page_.rows() == options_.page_rows)
+      try_dictionary_ = !Dictionary::HardlyRepeats(page_.values(), leaf_.stored.Width());
+    if (page_.rows() == RowsInFullPage() || page_.bytes() >= options_.page_bytes) EndPage();
   }
 }
 
@@ -81,6 +93,9 @@ void ChunkEncoder::EndPage() {
   try_dictionary_ = try_dictionary_ && dictionary_.TryEncode(values);
   const bool distinct_suffice = try_dictionary_ && !leaf_.stored.IsFloating();
   stats_.Add(page_, distinct_suffice ? dictionary_.distinct_in_page() : values);
+  if (bloom_filter_)
+    bloom_filter_->Add(try_dictionary_ ? dictionary_.distinct_in_page() : values,
+                       leaf_.stored.Width());
   if (output_ == Output::kPages) WriteDataPage(try_dictionary_);
   rows_ += page_.rows();
   page_.Clear();
@@ -174,6 +189,7 @@ void ChunkEncoder::DescribeEncodings(Struct& metadata) const {
 Chunk ChunkEncoder::Finish() {
   if (page_.rows() > 0) EndPage();
   Chunk chunk{.stats = stats_.OfChunk()};
+  if (bloom_filter_) chunk.bloom_filter = arrow::Buffer::FromString(bloom_filter_->Finish());
   if (output_ == Output::kOnlyStatistics) return chunk;
 
   int64_t data_offset = 0;

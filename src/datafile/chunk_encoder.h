@@ -5,8 +5,10 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "datafile/bloom_filter.h"
 #include "datafile/dictionary.h"
 #include "datafile/file_assembler.h"
 #include "datafile/page_buffer.h"
@@ -26,10 +28,14 @@ class ChunkEncoder {
   ChunkEncoder(const LeafColumn& leaf, const ParquetOptions& options,
                Output output = Output::kPages);
 
+  // Gives the chunk a bloom filter, if there is a plan. Call it first.
+  void KeepBloomFilter(const std::optional<BloomPlan>& plan);
   // `column` holds the leaf's top-level field.
   void Append(const arrow::ArrayData& column, int64_t first_row, int64_t rows);
   // Needs at least one row.
   Chunk Finish();
+  // After Finish: whether the values hardly repeat, and lie in no order that bounds could use.
+  bool IsScattered() const { return dictionary_.entries().count == 0 && stats_.EndsOverlap(); }
 
  private:
   struct DataPage {
@@ -39,6 +45,7 @@ class ChunkEncoder {
     int encoding = encoding::kPlain;
   };
 
+  int64_t RowsInFullPage() const;
   void EndPage();
   void WriteDataPage(bool indexed);
   void WritePage(thrift::Struct header, std::string_view contents, arrow::BufferBuilder& out);
@@ -53,6 +60,7 @@ class ChunkEncoder {
   PageStats stats_;
   Dictionary dictionary_;
   bool try_dictionary_;
+  std::optional<BloomFilterBuilder> bloom_filter_;
   // Of the rows appended last; it decides how many to take before looking at the page's size.
   int64_t bytes_per_row_;
   arrow::BufferBuilder contents_;

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <bit>
+#include <bitset>
 #include <cstring>
 #include <utility>
 
@@ -47,13 +48,36 @@ inline Dictionary::Key Dictionary::KeyOf(std::string_view value) {
   return {(hash ^ Word(bytes + size - 8)) * kGoldenRatio, kHashedLength << 56};
 }
 
-inline size_t Dictionary::PlaceOf(Key key) const {
+inline uint64_t Dictionary::Mix(Key key) {
   const uint64_t mixed = key.low + key.high * kGoldenRatio;
-  return (mixed ^ mixed >> 32) * kGoldenRatio >> shift_;
+  return (mixed ^ mixed >> 32) * kGoldenRatio;
 }
+
+inline size_t Dictionary::PlaceOf(Key key) const { return Mix(key) >> shift_; }
 
 Dictionary::Dictionary(int width)
     : width_(width), slots_(size_t{1} << kFirstSlotBits), shift_(64 - kFirstSlotBits) {}
+
+// Counts distinct hashes, of which a few dozen collide by chance.
+bool Dictionary::HardlyRepeats(const PlainValues& values, int width) {
+  constexpr int kHashBits = 18;
+  if (values.count < kSampleSize) return false;
+  std::bitset<size_t{1} << kHashBits> seen;
+  int64_t repeats = 0;
+  const char* at = values.view().data();
+  for (int64_t i = 0; i < kSampleSize; ++i) {
+    uint32_t length = width;
+    if (width == 0) {
+      std::memcpy(&length, at, sizeof length);
+      at += sizeof length;
+    }
+    const size_t hash = Mix(KeyOf({at, length})) >> (64 - kHashBits);
+    at += length;
+    if (seen[hash] && ++repeats >= kSampleSize - kMostDistinctInSample) return false;
+    seen[hash] = true;
+  }
+  return true;
+}
 
 bool Dictionary::TryEncode(const PlainValues& page) {
   const int64_t count_before = entries_.count;

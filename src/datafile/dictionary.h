@@ -15,6 +15,9 @@ class Dictionary {
   // For values of this LeafType::Width.
   explicit Dictionary(int width);
 
+  // Whether TryEncode would refuse a first page that starts with these values. It may miss some.
+  static bool HardlyRepeats(const PlainValues& values, int width);
+
   // Encodes a page, unless its values are too varied for that to pay or the dictionary is full.
   // After a refusal `entries` is as it was before, and no more pages may be offered.
   bool TryEncode(const PlainValues& page);
@@ -39,6 +42,7 @@ class Dictionary {
   };
 
   static Key KeyOf(std::string_view value);
+  static uint64_t Mix(Key key);
   size_t PlaceOf(Key key) const;
   template <int kWidth>
   bool IndexAll(const PlainValues& page);

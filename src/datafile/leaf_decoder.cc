@@ -25,15 +25,6 @@ Error TooManyBytes() {
       .Hint("Rewrite the file with smaller row groups.");
 }
 
-Descriptor Describe(const StoredField& leaf) {
-  const auto node = parquet::schema::PrimitiveNode::Make(
-      leaf.name, leaf.optional ? parquet::Repetition::OPTIONAL : parquet::Repetition::REQUIRED,
-      static_cast<parquet::Type::type>(leaf.type.physical), parquet::ConvertedType::NONE,
-      leaf.type.physical == Physical::kFixed ? leaf.type.length : -1);
-  return std::make_unique<parquet::ColumnDescriptor>(node, leaf.levels.definition,
-                                                     leaf.levels.repetition);
-}
-
 // For any leaf.
 class RecordDecoder : public LeafDecoder {
  public:
@@ -59,6 +50,10 @@ class RecordDecoder : public LeafDecoder {
     if (leaf_.levels.definition > 0) result.definitions = {records_->def_levels(), levels};
     if (leaf_.levels.repetition > 0) result.repetitions = {records_->rep_levels(), levels};
     return result;
+  }
+
+  void Skip(int64_t rows) override {
+    if (rows > 0 && records_->SkipRecords(rows) != rows) throw TooFewRows();
   }
 
  private:
@@ -116,6 +111,10 @@ class StringDecoder : public LeafDecoder {
                 {nulls > 0 ? Validity() : nullptr, offsets, Unwrap(bytes_.Finish(false))}, nulls),
             .definitions = descriptor_->max_definition_level() > 0 ? definitions_
                                                                    : std::span<const int16_t>()};
+  }
+
+  void Skip(int64_t rows) override {
+    if (rows > 0 && reader_->Skip(rows) != rows) throw TooFewRows();
   }
 
  private:
@@ -177,11 +176,12 @@ class StringDecoder : public LeafDecoder {
 
 }  // namespace
 
-LeafDecoder::Opened LeafDecoder::Open(const SourceFile& file, size_t row_group, size_t column) {
+LeafDecoder::Opened LeafDecoder::Open(const SourceFile& file, size_t row_group, size_t column,
+                                      const PageRun& run) {
   const StoredField& leaf = *file.schema().leaves()[column];
   const StoredChunk chunk = file.Chunk(row_group, column);
-  Descriptor descriptor = Describe(leaf);
-  auto pages = std::make_unique<PageSource>(file, chunk, *descriptor);
+  Descriptor descriptor = DescribeLeaf(leaf);
+  auto pages = std::make_unique<PageSource>(file, chunk, *descriptor, run);
 
   const bool is_byte_array = leaf.type.physical == Physical::kByteArray;
   const int64_t values_per_row = chunk.value_count / file.row_groups()[row_group].row_count;

@@ -6,6 +6,7 @@
 #include <memory>
 #include <span>
 
+#include "datafile/page_index.h"
 #include "datafile/source_file.h"
 
 namespace sandur::datafile {
@@ -28,11 +29,13 @@ class LeafDecoder {
     // A generous estimate of the memory that a row takes once decoded.
     double bytes_per_row = 0;
   };
-  static Opened Open(const SourceFile& file, size_t row_group, size_t column);
+  // It starts at the first row of `run`.
+  static Opened Open(const SourceFile& file, size_t row_group, size_t column, const PageRun& run);
 
   virtual ~LeafDecoder() = default;
   // The levels last until the next call.
   virtual LeafRows Next(int64_t rows) = 0;
+  virtual void Skip(int64_t rows) = 0;
 };
 
 }  // namespace sandur::datafile

@@ -17,11 +17,13 @@ namespace {
 // A smaller chunk is read at once, and a larger one through a buffer of this size.
 constexpr int64_t kReadBytes = int64_t{1} << 20;
 
-// A range of a file. Errors pass through Arrow's reader as exceptions, like its own.
+// A run's two ranges, end to end. Errors pass through Arrow's reader as exceptions, like its own.
 class RangeStream : public arrow::io::InputStream {
  public:
-  RangeStream(std::shared_ptr<InputFile> file, int64_t offset, int64_t size)
-      : file_(std::move(file)), offset_(offset), size_(size) {}
+  RangeStream(std::shared_ptr<InputFile> file, const PageRun& run)
+      : file_(std::move(file)), run_(run), size_(run.dictionary.length + run.data.length) {}
+
+  int64_t size() const { return size_; }
 
   arrow::Status Close() override { return arrow::Status::OK(); }
   bool closed() const override { return false; }
@@ -29,7 +31,13 @@ class RangeStream : public arrow::io::InputStream {
 
   arrow::Result<int64_t> Read(int64_t count, void* out) override {
     count = std::min(count, size_ - position_);
-    file_->ReadAt(offset_ + position_, {static_cast<char*>(out), static_cast<size_t>(count)});
+    const std::span buffer(static_cast<char*>(out), static_cast<size_t>(count));
+    const int64_t head = std::clamp<int64_t>(run_.dictionary.length - position_, 0, count);
+    if (head > 0) file_->ReadAt(run_.dictionary.offset + position_, buffer.first(head));
+    if (head < count) {
+      file_->ReadAt(run_.data.offset + position_ + head - run_.dictionary.length,
+                    buffer.subspan(head));
+    }
     position_ += count;
     return count;
   }
@@ -43,18 +51,17 @@ class RangeStream : public arrow::io::InputStream {
 
  private:
   std::shared_ptr<InputFile> file_;
-  int64_t offset_;
+  PageRun run_;
   int64_t size_;
   int64_t position_ = 0;
 };
 
-std::shared_ptr<arrow::io::InputStream> OpenChunk(const SourceFile& file,
-                                                  const StoredChunk& chunk) {
-  auto range = std::make_shared<RangeStream>(file.input(), chunk.offset, chunk.size);
-  if (chunk.size <= kReadBytes)
-    return std::make_shared<arrow::io::BufferReader>(Unwrap(range->Read(chunk.size)));
+std::shared_ptr<arrow::io::InputStream> OpenRun(const SourceFile& file, const PageRun& run) {
+  auto range = std::make_shared<RangeStream>(file.input(), run);
+  if (range->size() <= kReadBytes)
+    return std::make_shared<arrow::io::BufferReader>(Unwrap(range->Read(range->size())));
   return Unwrap(arrow::io::BufferedInputStream::Create(kReadBytes, arrow::default_memory_pool(),
-                                                       range, chunk.size));
+                                                       range, range->size()));
 }
 
 bool IsEmptyDataPage(const parquet::Page& page) {
@@ -64,12 +71,25 @@ bool IsEmptyDataPage(const parquet::Page& page) {
 
 }  // namespace
 
+std::unique_ptr<parquet::ColumnDescriptor> DescribeLeaf(const StoredField& leaf) {
+  const auto node = parquet::schema::PrimitiveNode::Make(
+      leaf.name, leaf.optional ? parquet::Repetition::OPTIONAL : parquet::Repetition::REQUIRED,
+      static_cast<parquet::Type::type>(leaf.type.physical), parquet::ConvertedType::NONE,
+      leaf.type.physical == Physical::kFixed ? leaf.type.length : -1);
+  return std::make_unique<parquet::ColumnDescriptor>(node, leaf.levels.definition,
+                                                     leaf.levels.repetition);
+}
+
 PageSource::PageSource(const SourceFile& file, const StoredChunk& chunk,
-                       const parquet::ColumnDescriptor& column) {
+                       const parquet::ColumnDescriptor& column)
+    : PageSource(file, chunk, column, {.data = {chunk.offset, chunk.size}}) {}
+
+PageSource::PageSource(const SourceFile& file, const StoredChunk& chunk,
+                       const parquet::ColumnDescriptor& column, const PageRun& run) {
   parquet::ReaderProperties properties;
   properties.set_page_checksum_verification(true);
   const Codec& codec = CodecNumbered(chunk.metadata.RequiredInt(column_metadata::kCodec));
-  pages_ = Open(OpenChunk(file, chunk), chunk.value_count, codec.compression, properties, column,
+  pages_ = Open(OpenRun(file, run), chunk.value_count, codec.compression, properties, column,
                 file.compresses_every_page());
   first_ = Fetch();
 }

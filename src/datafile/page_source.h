@@ -5,15 +5,22 @@
 #include <cstdint>
 #include <memory>
 
+#include "datafile/page_index.h"
 #include "datafile/source_file.h"
 
 namespace sandur::datafile {
+
+// The leaf as Arrow's column readers want it.
+std::unique_ptr<parquet::ColumnDescriptor> DescribeLeaf(const StoredField& leaf);
 
 // The decompressed pages of one column chunk, with their checksums verified.
 class PageSource : public parquet::PageReader {
  public:
   PageSource(const SourceFile& file, const StoredChunk& chunk,
              const parquet::ColumnDescriptor& column);
+  // Only the dictionary and the pages of `run`.
+  PageSource(const SourceFile& file, const StoredChunk& chunk,
+             const parquet::ColumnDescriptor& column, const PageRun& run);
 
   std::shared_ptr<parquet::Page> NextPage() override;
   void set_max_page_header_size(uint32_t size) override { pages_->set_max_page_header_size(size); }

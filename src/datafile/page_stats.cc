@@ -167,6 +167,15 @@ ChunkStats PageStats::OfChunk(size_t bound_length) const {
           .nan_count = total.nan_count};
 }
 
+bool PageStats::EndsOverlap() const {
+  if (pages_.size() < 2) return false;
+  const ColumnStats& first = pages_.front();
+  // The very last may be too short to tell.
+  const ColumnStats& last = pages_[std::max<size_t>(pages_.size() - 2, 1)];
+  return first.lower && first.upper && last.lower && last.upper &&
+         IsBelow(*first.lower, *last.upper) && IsBelow(*last.lower, *first.upper);
+}
+
 std::string PageStats::ColumnIndex() const {
   thrift::List null_pages(thrift::Wire::kTrue);
   thrift::List lowers(thrift::Wire::kBytes);

@@ -25,6 +25,8 @@ class PageStats {
   }
 
   ChunkStats OfChunk(size_t bound_length = kChunkBoundLength) const;
+  // Whether the first and the last page share a range of values, as sorted ones would not.
+  bool EndsOverlap() const;
   // The encoded ColumnIndex; empty if the chunk holds a NaN, which no bounds would cover.
   std::string ColumnIndex() const;
 

@@ -4,7 +4,8 @@
 
 #include "core/settings.h"
 #include "datafile/chunk_stats.h"
-#include "datafile/row_group_reader.h"
+#include "datafile/find_rows.h"
+#include "datafile/range_reader.h"
 #include "datafile/source_file.h"
 
 namespace sandur::datafile {
@@ -65,11 +66,27 @@ Match ParquetReader::MatchRowGroup(size_t row_group, const Schema& schema,
   return match;
 }
 
+std::vector<RowSelection> ParquetReader::FindRows(size_t first, size_t end, const Schema& schema,
+                                                  const Predicate& filter) const {
+  std::vector<RowSelection> found;
+  for (size_t group = first; group < end; ++group) {
+    if (MatchRowGroup(group, schema, filter) != Match::kNone)
+      found.push_back({group, {{0, row_groups()[group].row_count}}});
+  }
+  NamingFile(state_->file.input()->path(), [&] { NarrowRows(*this, schema, filter, found); });
+  return found;
+}
+
 std::unique_ptr<BatchReader> ParquetReader::Read(size_t row_group,
                                                  const std::vector<Field>& fields) const {
+  return Read(row_group, fields, {{0, row_groups().at(row_group).row_count}});
+}
+
+std::unique_ptr<BatchReader> ParquetReader::Read(size_t row_group, const std::vector<Field>& fields,
+                                                 RowRanges rows) const {
   std::unique_ptr<BatchReader> reader;
   NamingFile(state_->file.input()->path(),
-             [&] { reader = ReadRowGroup(state_, row_group, fields); });
+             [&] { reader = ReadRanges(state_, row_group, fields, std::move(rows)); });
   return reader;
 }
 

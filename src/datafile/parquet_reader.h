@@ -8,6 +8,7 @@
 #include "core/schema.h"
 #include "datafile/batch.h"
 #include "datafile/file_options.h"
+#include "datafile/row_range.h"
 #include "io/context.h"
 
 namespace sandur::datafile {
@@ -34,11 +35,18 @@ class ParquetReader {
 
   // What the row group's statistics prove about `filter`, whose fields are in `schema`.
   Match MatchRowGroup(size_t row_group, const Schema& schema, const Predicate& filter) const;
+  // Of row groups [first, end), every row that matches `filter`, and perhaps more. It goes by
+  // statistics, bloom filters and page indexes, and searches a column that must equal a key.
+  std::vector<RowSelection> FindRows(size_t first, size_t end, const Schema& schema,
+                                     const Predicate& filter) const;
 
   // Every row of the row group, in order and in batches of bounded size. `fields` are top-level;
   // structs may list only some of their children. Narrower stored types are widened. The reader
   // may outlive this object.
   std::unique_ptr<BatchReader> Read(size_t row_group, const std::vector<Field>& fields) const;
+  // The same for only some of the rows, from the pages that hold them.
+  std::unique_ptr<BatchReader> Read(size_t row_group, const std::vector<Field>& fields,
+                                    RowRanges rows) const;
 
   const State& state() const { return *state_; }
 

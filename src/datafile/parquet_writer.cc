@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "datafile/arrow_bridge.h"
+#include "datafile/bloom_plan.h"
 #include "datafile/chunk_encoder.h"
 #include "datafile/file_assembler.h"
 #include "datafile/splicer.h"
@@ -48,7 +49,7 @@ int64_t BytesOf(const arrow::RecordBatch& batch, int64_t first, int64_t rows) {
 struct ParquetWriter::State {
   void CheckBatch(const arrow::RecordBatch& batch);
   void Hold(Batch batch, int64_t bytes);
-  Chunk Encode(const LeafColumn& leaf) const;
+  std::vector<Chunk> EncodeHeld() const;
 
   Context context;
   FileLayout layout;
@@ -91,12 +92,21 @@ void ParquetWriter::State::Hold(Batch batch, int64_t bytes) {
   held.push_back(Unwrap(std::move(joined)));
 }
 
-Chunk ParquetWriter::State::Encode(const LeafColumn& leaf) const {
-  context.cancellation->Check();
-  ChunkEncoder encoder(leaf, layout.options);
-  for (const Batch& batch : held)
-    encoder.Append(*batch->column_data()[leaf.top_level_position()], 0, batch->num_rows());
-  return encoder.Finish();
+std::vector<Chunk> ParquetWriter::State::EncodeHeld() const {
+  const std::vector<LeafColumn>& leaves = file.leaves();
+  std::vector<Chunk> chunks(leaves.size());
+  std::vector<uint8_t> scattered(leaves.size());
+  context.workers->ForEach(leaves.size(), [&](size_t i) {
+    context.cancellation->Check();
+    ChunkEncoder encoder(leaves[i], layout.options);
+    encoder.KeepBloomFilter(PlanBloomFilter(leaves[i], layout.options));
+    for (const Batch& batch : held)
+      encoder.Append(*batch->column_data()[leaves[i].top_level_position()], 0, batch->num_rows());
+    chunks[i] = encoder.Finish();
+    scattered[i] = static_cast<uint8_t>(encoder.IsScattered());
+  });
+  AddKeyFilters(leaves, layout.options, held, scattered, chunks);
+  return chunks;
 }
 
 ParquetWriter::ParquetWriter(const Context& context, std::string location, FileLayout layout) {
@@ -136,10 +146,7 @@ void ParquetWriter::Splice(const ParquetReader& source, size_t row_group, const 
 void ParquetWriter::EndRowGroup() {
   State& state = *state_;
   if (state.held_rows == 0) return;
-  const std::vector<LeafColumn>& leaves = state.file.leaves();
-  std::vector<Chunk> chunks(leaves.size());
-  state.context.workers->ForEach(leaves.size(),
-                                 [&](size_t i) { chunks[i] = state.Encode(leaves[i]); });
+  std::vector<Chunk> chunks = state.EncodeHeld();
   state.file.BeginRowGroup(std::exchange(state.held_rows, 0));
   state.held.clear();
   state.short_batches = 0;

@@ -82,22 +82,24 @@ Error Unreadable(const Projection& field, const StoredField& stored) {
 class RowGroupReader : public BatchReader {
  public:
   RowGroupReader(std::shared_ptr<const ParquetReader::State> state, size_t row_group,
-                 const std::vector<Field>& fields)
+                 const std::vector<Field>& fields, RowRange rows)
       : state_(std::move(state)),
         file_(state_->file),
         schema_(ToArrow(fields)),
-        rows_left_(file_.row_groups().at(row_group).row_count) {
+        rows_left_(rows.count) {
     for (const Field& field : fields) {
       columns_.push_back(
           Plan(field, file_.Locate(file_.schema().root(), field, 0), QuoteName(field.name)));
     }
     if (rows_left_ == 0) return;
-    prefetched_ =
-        file_.Prefetch(row_group, std::ranges::to<std::vector>(std::views::keys(leaves_)));
+    const std::vector<PageRun> runs = PagesHolding(
+        file_, row_group, std::ranges::to<std::vector>(std::views::keys(leaves_)), rows);
+    prefetched_ = PrefetchPages(file_, runs);
     double bytes_per_row = 1;
-    for (auto& [column, leaf] : leaves_) {
-      LeafDecoder::Opened opened = LeafDecoder::Open(file_, row_group, column);
+    for (auto run = runs.begin(); auto& [column, leaf] : leaves_) {
+      LeafDecoder::Opened opened = LeafDecoder::Open(file_, row_group, column, *run);
       leaf.decoder = std::move(opened.decoder);
+      leaf.decoder->Skip(rows.first - run++->rows.first);
       bytes_per_row += opened.bytes_per_row;
     }
     bytes_per_row += fill_bytes_;
@@ -239,8 +241,9 @@ class RowGroupReader : public BatchReader {
 }  // namespace
 
 std::unique_ptr<BatchReader> ReadRowGroup(std::shared_ptr<const ParquetReader::State> state,
-                                          size_t row_group, const std::vector<Field>& fields) {
-  return std::make_unique<RowGroupReader>(std::move(state), row_group, fields);
+                                          size_t row_group, const std::vector<Field>& fields,
+                                          RowRange rows) {
+  return std::make_unique<RowGroupReader>(std::move(state), row_group, fields, rows);
 }
 
 }  // namespace sandur::datafile

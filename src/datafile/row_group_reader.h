@@ -8,8 +8,10 @@
 
 namespace sandur::datafile {
 
-// Projects a row group onto a table's fields, decoding only the leaves that they need.
+// Projects some rows of a row group onto a table's fields, decoding only the leaves and pages that
+// they need.
 std::unique_ptr<BatchReader> ReadRowGroup(std::shared_ptr<const ParquetReader::State> state,
-                                          size_t row_group, const std::vector<Field>& fields);
+                                          size_t row_group, const std::vector<Field>& fields,
+                                          RowRange rows);
 
 }  // namespace sandur::datafile

@@ -44,6 +44,7 @@ constexpr auto kKnown = std::to_array<Known>({
     {property::kDeletionVectors},
     {property::kInCommitTimestamps},
     {property::kIndexedColumnCount, Form::kInteger, {}, -1},
+    {property::kKeyFilters},
     {property::kMappingMode, Form::kChoice, "none,name,id"},
     {property::kMaxColumnId, Form::kInternal},
     {property::kMinReaderVersion, Form::kInteger, {}, 1, kListingReaderVersion},

@@ -19,6 +19,7 @@ inline constexpr const char* kCodec = "delta.parquet.compression.codec";
 inline constexpr const char* kDeletionVectors = "delta.enableDeletionVectors";
 inline constexpr const char* kInCommitTimestamps = "delta.enableInCommitTimestamps";
 inline constexpr const char* kIndexedColumnCount = "delta.dataSkippingNumIndexedCols";
+inline constexpr const char* kKeyFilters = "sandur.parquet.key-filters";
 inline constexpr const char* kMappingMode = "delta.columnMapping.mode";
 inline constexpr const char* kMaxColumnId = "delta.columnMapping.maxColumnId";
 inline constexpr const char* kMinReaderVersion = "delta.minReaderVersion";

@@ -187,8 +187,9 @@ WriteRules RulesOf(const Summary& summary, const TableState& state) {
   rules.parquet.codec = ToLower(GetText(configuration, property::kCodec).value_or("snappy"));
   rules.parquet.row_group_rows =
       GetInteger(configuration, property::kRowGroupRows, 1).value_or(rules.parquet.row_group_rows);
-  rules.target_file_bytes =
-      GetBytes(configuration, property::kTargetFileSize).value_or(rules.target_file_bytes);
+  rules.parquet.key_filters = GetFlag(configuration, property::kKeyFilters).value_or(true);
+  if (const auto bytes = GetBytes(configuration, property::kTargetFileSize))
+    rules.target_file_bytes = rules.written_file_bytes = *bytes;
   ReadAutoOptimize(configuration, rules);
   rules.append_only = IsOn(configuration, property::kAppendOnly);
   rules.records_changes = RecordsChanges(configuration);

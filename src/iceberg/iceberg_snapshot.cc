@@ -157,6 +157,7 @@ WriteRules IcebergSnapshot::Rules() const {
     if (HasNestedWriteDefault(*field)) refuse(Format("a nested default for the column {}", name));
   }
   WriteRules rules = WriteRulesOf(definition().properties);
+  rules.parquet.bloom_filters = BloomFiltersOf(definition());
   if (source_.metadata->format_version < 2) rules.merge_on_read = {};
   if (source_.metadata->format_version >= 3) {
     const Type number = Type::Of(TypeKind::kLong);

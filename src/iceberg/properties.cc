@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <charconv>
 
 #include "core/settings.h"
 #include "core/text.h"
@@ -15,9 +16,10 @@ namespace {
 constexpr const char* kDefaultMetrics = "write.metadata.metrics.default";
 constexpr const char* kMaxInferredMetrics = "write.metadata.metrics.max-inferred-column-defaults";
 constexpr std::string_view kColumnMetrics = "write.metadata.metrics.column.";
+constexpr std::string_view kBloomEnabled = "write.parquet.bloom-filter-enabled.column.";
+constexpr std::string_view kBloomRate = "write.parquet.bloom-filter-fpp.column.";
 constexpr std::array<std::string_view, 4> kColumnPrefixes = {
-    kColumnMetrics, "write.parquet.bloom-filter-enabled.column.",
-    "write.parquet.bloom-filter-fpp.column.", "write.parquet.stats-enabled.column."};
+    kColumnMetrics, kBloomEnabled, kBloomRate, "write.parquet.stats-enabled.column."};
 
 Error Invalid(std::string_view key, std::string_view value, std::string_view expected) {
   return {errc::kInvalidProperty,
@@ -57,6 +59,22 @@ std::optional<MetricsMode> GetMetricsMode(const Properties& properties, const st
     if (length && *length > 0) return MetricsMode{true, static_cast<size_t>(*length)};
   }
   throw Invalid(key, *value, "none, counts, truncate(<length>) or full");
+}
+
+std::optional<double> ParseRate(std::string_view text) {
+  const std::string number(Trim(text));
+  const char* const end = number.data() + number.size();
+  double rate = 0;
+  if (std::from_chars(number.data(), end, rate).ptr == end && rate > 0 && rate < 1) return rate;
+  return std::nullopt;
+}
+
+void ValidateBloomFilters(const Properties& changed) {
+  for (const auto& [key, value] : changed) {
+    if (key.starts_with(kBloomEnabled)) GetFlag(changed, key);
+    if (key.starts_with(kBloomRate) && !ParseRate(value))
+      throw Invalid(key, value, "a number above 0 and below 1");
+  }
 }
 
 // Dotted paths, as per-column properties spell them.
@@ -107,10 +125,13 @@ WriteRules WriteRulesOf(const Properties& properties) {
     target = GetSize(properties, key, most).value_or(target);
   };
   read(rules.target_file_bytes, "write.target-file-size-bytes", INT64_MAX);
+  read(rules.written_file_bytes, "write.target-file-size-bytes", INT64_MAX);
   read(parquet.row_group_bytes, "write.parquet.row-group-size-bytes", INT32_MAX);
   read(parquet.row_group_rows, "write.parquet.row-group-limit", INT64_MAX);
   read(parquet.row_group_rows, "sandur.parquet.row-group-rows", INT64_MAX);
   read(parquet.page_bytes, "write.parquet.page-size-bytes", INT32_MAX);
+  read(parquet.bloom_filter_max_bytes, "write.parquet.bloom-filter-max-bytes", INT32_MAX);
+  parquet.key_filters = GetFlag(properties, "sandur.parquet.key-filters").value_or(true);
   const auto merges_on_read = [&](const char* key) {
     return GetChoice(properties, key, {"copy-on-write", "merge-on-read"}) == "merge-on-read";
   };
@@ -118,6 +139,23 @@ WriteRules WriteRulesOf(const Properties& properties) {
                          .updates = merges_on_read("write.update.mode"),
                          .merges = merges_on_read("write.merge.mode")};
   return rules;
+}
+
+std::map<FieldId, BloomFilterRequest> BloomFiltersOf(const TableDefinition& definition) {
+  const Properties& properties = definition.properties;
+  std::map<FieldId, BloomFilterRequest> requests;
+  const auto first = properties.lower_bound(std::string(kBloomEnabled));
+  if (first == properties.end() || !first->first.starts_with(kBloomEnabled)) return requests;
+  for (const auto& [id, name] : FullNames(definition.schema)) {
+    const auto enabled = GetText(properties, std::string(kBloomEnabled) + name);
+    if (!enabled) continue;
+    BloomFilterRequest& request = requests[id];
+    request.enabled = EqualsIgnoreCase(Trim(*enabled), "true");
+    request.false_positive_rate = GetText(properties, std::string(kBloomRate) + name)
+                                      .and_then(ParseRate)
+                                      .value_or(request.false_positive_rate);
+  }
+  return requests;
 }
 
 CommitOptions CommitOptionsOf(const Properties& properties) {
@@ -163,6 +201,7 @@ void ValidateProperties(const Properties& before, const TableDefinition& after) 
   GetMetricsMode(changed, kDefaultMetrics);
   GetInteger(changed, kMaxInferredMetrics);
   ValidateColumnMetrics(changed, after.schema);
+  ValidateBloomFilters(changed);
   GetChoice(changed, kMetadataCodec, {"none", "gzip"});
   GetChoice(changed, "write.format.default", {"parquet", "avro", "orc"});
   GetChoice(changed, "write.distribution-mode", {"none", "hash", "range"});

@@ -20,6 +20,8 @@ inline constexpr const char* kNameMapping = "schema.name-mapping.default";
 inline constexpr const char* kAppVersionPrefix = "sandur.txn.";
 
 WriteRules WriteRulesOf(const Properties& properties);
+// A bad value that another engine stored counts as false, or as the default rate.
+std::map<FieldId, BloomFilterRequest> BloomFiltersOf(const TableDefinition& definition);
 
 struct CommitOptions {
   bool merge_manifests = true;

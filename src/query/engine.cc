@@ -9,6 +9,7 @@
 #include "query/arrow_vectors.h"
 #include "query/database.h"
 #include "query/direct.h"
+#include "query/lookup.h"
 #include "query/sql_writer.h"
 
 namespace sandur::query {
@@ -146,6 +147,7 @@ std::unique_ptr<BatchReader> Engine::Run(const analyzer::Query& query, std::vect
   const Context& context = state_->context;
   if (auto reader = TryRunDirectly(query, scans, context.cancellation)) return reader;
   const int threads = DeservesAllThreads(query, scans) ? context.settings->threads() : 1;
+  if (auto reader = TryLookUp(query, scans, context, threads)) return reader;
   return std::make_unique<ResultReader>(state_->DatabaseWith(threads), query, scans, context);
 }
 

@@ -4,6 +4,7 @@
 #include <arrow/buffer.h>
 #include <arrow/record_batch.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "datafile/arrow_bridge.h"
@@ -34,23 +35,40 @@ FileConstants ConstantsOf(const TableState& table, const DataFile& file) {
   return constants;
 }
 
-std::shared_ptr<arrow::Array> Counting(int64_t first, int64_t count) {
-  std::vector<int64_t> values(count);
-  std::iota(values.begin(), values.end(), first);
-  return std::make_shared<arrow::Int64Array>(count, arrow::Buffer::FromVector(std::move(values)));
-}
+// Counts through some ranges of rows.
+class RowCounter {
+ public:
+  explicit RowCounter(datafile::RowRanges ranges) : ranges_(std::move(ranges)) {}
 
-// `batch` starts at row `first` of the row group to which `hidden` belongs.
-Batch WithoutHidden(const Batch& batch, int64_t first, const std::vector<int64_t>& hidden) {
-  auto next = std::ranges::lower_bound(hidden, first);
-  if (next == hidden.end() || *next >= first + batch->num_rows()) return batch;
+  // The next `count` of them, from `origin`.
+  std::vector<int64_t> Next(int64_t count, int64_t origin) {
+    std::vector<int64_t> rows(count);
+    for (auto out = rows.begin(); out != rows.end();) {
+      datafile::RowRange& range = ranges_.at(next_);
+      const int64_t taken = std::min(range.count, rows.end() - out);
+      std::iota(out, out + taken, origin + range.first);
+      out += taken;
+      range = {range.first + taken, range.count - taken};
+      if (range.count == 0) ++next_;
+    }
+    return rows;
+  }
+
+ private:
+  datafile::RowRanges ranges_;
+  size_t next_ = 0;
+};
+
+// `positions` are those of the batch's rows in the file. `hidden` counts from `origin`.
+Batch WithoutHidden(const Batch& batch, const std::vector<int64_t>& positions, int64_t origin,
+                    const std::vector<int64_t>& hidden) {
+  if (positions.empty()) return batch;
+  auto next = std::ranges::lower_bound(hidden, positions.front() - origin);
+  if (next == hidden.end() || *next > positions.back() - origin) return batch;
   std::vector<int64_t> kept;
   for (int64_t row = 0; row < batch->num_rows(); ++row) {
-    if (next != hidden.end() && *next == first + row) {
-      ++next;
-    } else {
-      kept.push_back(row);
-    }
+    while (next != hidden.end() && *next < positions[row] - origin) ++next;
+    if (next == hidden.end() || *next != positions[row] - origin) kept.push_back(row);
   }
   return batch->num_columns() == 0 ? batch->Slice(0, std::ssize(kept)) : TakeRows(batch, kept);
 }
@@ -84,8 +102,9 @@ OpenFile::OpenFile(SnapshotPtr snapshot, const DataFile& file,
                ConstantsOf(snapshot_->state(), file)),
       hidden_(file, delete_files) {}
 
-bool OpenFile::MayMatch(size_t row_group, const Predicate& filter) const {
-  return parquet_.MatchRowGroup(row_group, snapshot_->schema(), filter) != Match::kNone;
+std::vector<datafile::RowSelection> OpenFile::FindRows(size_t first, size_t end,
+                                                       const Predicate& filter) const {
+  return parquet_.FindRows(first, end, snapshot_->schema(), filter);
 }
 
 int64_t OpenFile::CountLiveRows() const {
@@ -97,6 +116,12 @@ int64_t OpenFile::CountLiveRows() const {
 
 std::unique_ptr<BatchReader> OpenFile::Read(size_t row_group,
                                             const std::vector<size_t>& columns) const {
+  return Read({row_group, {{0, parquet_.row_groups().at(row_group).row_count}}}, columns);
+}
+
+std::unique_ptr<BatchReader> OpenFile::Read(const datafile::RowSelection& selection,
+                                            const std::vector<size_t>& columns) const {
+  const size_t row_group = selection.row_group;
   const std::vector<Field>& table_fields = snapshot_->schema().fields;
   const size_t width = table_fields.size();
   std::vector<Field> stored;
@@ -105,22 +130,26 @@ std::unique_ptr<BatchReader> OpenFile::Read(size_t row_group,
     if (column < width) stored.push_back(table_fields[column]);
     wanted.push_back(column < width ? table_fields[column] : AddressFields().at(column - width));
   }
-  return ReaderOf([rows = parquet_.Read(row_group, stored), hidden = Hidden(row_group), columns,
-                   width, schema = ToArrow(wanted), path = path_,
-                   group_start = parquet_.row_groups()[row_group].first_row,
-                   first = int64_t{0}]() mutable -> Batch {
+  std::vector<int64_t> hidden = Hidden(row_group);
+  const bool counts = !hidden.empty() || std::ranges::contains(columns, width + 1);
+  return ReaderOf([rows = parquet_.Read(row_group, stored, selection.rows),
+                   counter = RowCounter(selection.rows), counts, hidden = std::move(hidden),
+                   columns, width, schema = ToArrow(wanted), path = path_,
+                   origin = parquet_.row_groups()[row_group].first_row]() mutable -> Batch {
     const Batch batch = rows->Next();
     if (!batch) return nullptr;
     const int64_t count = batch->num_rows();
+    const std::vector<int64_t> positions = counter.Next(counts ? count : 0, origin);
     arrow::ArrayVector arrays;
     int next_stored = 0;
     for (const size_t column : columns) {
       arrays.push_back(column < width    ? batch->column(next_stored++)
                        : column == width ? Repeat(path, Type::Of(TypeKind::kString), count)
-                                         : Counting(group_start + first, count));
+                                         : std::make_shared<arrow::Int64Array>(
+                                               count, arrow::Buffer::FromVector(positions)));
     }
-    return WithoutHidden(arrow::RecordBatch::Make(schema, count, std::move(arrays)),
-                         std::exchange(first, first + count), hidden);
+    return WithoutHidden(arrow::RecordBatch::Make(schema, count, std::move(arrays)), positions,
+                         origin, hidden);
   });
 }
 

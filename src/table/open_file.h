@@ -19,13 +19,18 @@ class OpenFile {
            const std::shared_ptr<DeleteFiles>& delete_files);
 
   const datafile::ParquetReader& parquet() const { return parquet_; }
-  bool MayMatch(size_t row_group, const Predicate& filter) const;
+  // Of row groups [first, end), every row that matches `filter`, hidden or not, and perhaps more.
+  std::vector<datafile::RowSelection> FindRows(size_t first, size_t end,
+                                               const Predicate& filter) const;
   // Ascending, and counted from the row group's start.
   std::vector<int64_t> Hidden(size_t row_group) const { return hidden_.In(parquet_, row_group); }
   int64_t CountLiveRows() const;
 
   // The live rows. `columns` index the fields of WithRowAddress.
   std::unique_ptr<BatchReader> Read(size_t row_group, const std::vector<size_t>& columns) const;
+  // Only those among the selection.
+  std::unique_ptr<BatchReader> Read(const datafile::RowSelection& selection,
+                                    const std::vector<size_t>& columns) const;
 
  private:
   SnapshotPtr snapshot_;

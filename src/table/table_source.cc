@@ -6,7 +6,6 @@
 #include "datafile/arrow_bridge.h"
 #include "io/read_ahead.h"
 #include "table/function_scan.h"
-#include "table/key_probe.h"
 #include "table/open_file.h"
 #include "table/pruning.h"
 
@@ -17,8 +16,6 @@ constexpr int64_t kSmallestSplitBytes = int64_t{1} << 20;
 constexpr int64_t kLargestSplitBytes = int64_t{128} << 20;
 constexpr int64_t kSplitsPerThread = 4;
 constexpr int64_t kMostSplitsPerFile = 4096;
-// With fewer, reading a key column twice would cost more than it saves.
-constexpr size_t kFewestColumnsToProbe = 4;
 
 std::unique_ptr<BatchReader> WithFileNumber(std::unique_ptr<BatchReader> rows, size_t number) {
   return ReaderOf([rows = std::move(rows), number]() -> Batch {
@@ -69,11 +66,8 @@ class FileScan final : public Scan {
     const Split& split = splits_.at(index);
     const std::shared_ptr<const OpenFile> file = open_files_.Get(split.file);
     const size_t total = file->parquet().row_groups().size();
-    std::vector<size_t> groups;
-    for (size_t group = split.part * total / split.parts;
-         group < (split.part + 1) * total / split.parts; ++group) {
-      if (MayMatch(*file, group)) groups.push_back(group);
-    }
+    const std::vector<datafile::RowSelection> groups = file->FindRows(
+        split.part * total / split.parts, (split.part + 1) * total / split.parts, request_.filter);
     std::vector<size_t> columns = request_.columns;
     const bool numbered = std::erase(columns, snapshot_->schema().fields.size() + 2) > 0;
     const double bytes =
@@ -90,10 +84,9 @@ class FileScan final : public Scan {
     Pruning pruning{.files_read = std::ssize(files_)};
     for (size_t index = 0; index < files_.size(); ++index) {
       const std::shared_ptr<const OpenFile> file = open_files_.Get(index);
-      for (size_t group = 0; group < file->parquet().row_groups().size(); ++group) {
-        ++pruning.row_groups;
-        if (MayMatch(*file, group)) ++pruning.row_groups_read;
-      }
+      const size_t total = file->parquet().row_groups().size();
+      pruning.row_groups += static_cast<int64_t>(total);
+      pruning.row_groups_read += std::ssize(file->FindRows(0, total, request_.filter));
     }
     return pruning;
   }
@@ -105,12 +98,6 @@ class FileScan final : public Scan {
     size_t part;
     size_t parts;
   };
-
-  bool MayMatch(const OpenFile& file, size_t group) const {
-    return file.MayMatch(group, request_.filter) &&
-           (request_.columns.size() < kFewestColumnsToProbe ||
-            MayHoldKey(file.parquet(), group, snapshot_->schema(), request_.filter));
-  }
 
   SnapshotPtr snapshot_;
   std::vector<DataFile> files_;

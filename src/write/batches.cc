@@ -24,16 +24,11 @@ Batch ReadRows(const datafile::ParquetReader& file, size_t row_group,
                const std::vector<Field>& fields, std::span<const int64_t> rows) {
   if (fields.empty())
     return arrow::RecordBatch::Make(ToArrow(fields), std::ssize(rows), arrow::ArrayVector());
-  const std::unique_ptr<BatchReader> reader = file.Read(row_group, fields);
+  datafile::RowRanges ranges;
+  for (const int64_t row : rows) Extend(ranges, {row, 1});
+  const std::unique_ptr<BatchReader> reader = file.Read(row_group, fields, std::move(ranges));
   std::vector<Batch> parts;
-  int64_t first = 0;
-  while (const Batch batch = rows.empty() ? nullptr : reader->Next()) {
-    std::vector<int64_t> wanted;
-    for (; !rows.empty() && rows.front() < first + batch->num_rows(); rows = rows.subspan(1))
-      wanted.push_back(rows.front() - first);
-    if (!wanted.empty()) parts.push_back(TakeRows(batch, wanted));
-    first += batch->num_rows();
-  }
+  while (Batch batch = reader->Next()) parts.push_back(std::move(batch));
   return Concatenated(parts);
 }
 

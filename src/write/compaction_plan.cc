@@ -88,6 +88,11 @@ CompactionOptions CompactionOptions::Sized(int64_t target_bytes) {
   return {.target_bytes = target_bytes, .min_bytes = target_bytes - target_bytes / 4};
 }
 
+CompactionOptions CompactionOptions::Default(int64_t target_bytes, const WriteRules& rules) {
+  return {.target_bytes = target_bytes,
+          .min_bytes = Sized(std::min(target_bytes, rules.written_file_bytes)).min_bytes};
+}
+
 int64_t FileGroup::Bytes() const {
   int64_t bytes = 0;
   for (const DataFile& file : files) bytes += file.size_bytes;

@@ -12,6 +12,8 @@ namespace sandur::write {
 struct CompactionOptions {
   // Files of about that size, in which anything from three quarters of it is large enough.
   static CompactionOptions Sized(int64_t target_bytes);
+  // Where the user names no size. A file that a write has filled is large enough too.
+  static CompactionOptions Default(int64_t target_bytes, const WriteRules& rules);
 
   int64_t target_bytes = 0;
   // A file whose size lies outside these is worth rewriting.

@@ -77,25 +77,25 @@ class RowEditor {
   }
 
  private:
-  // The statement is evaluated on each row group by itself, a few at a time.
+  // The statement is evaluated on each row group's candidate rows by themselves, a few groups at a
+  // time.
   Edited EditAlone(const DataFile& file) {
     FileEditor editor(job_, file);
     const OpenFile& source = editor.source();
-    std::vector<size_t> groups;
-    for (size_t group = 0; group < source.parquet().row_groups().size(); ++group) {
-      if (source.MayMatch(group, request_.filter)) groups.push_back(group);
-    }
+    const std::vector<datafile::RowSelection> groups =
+        source.FindRows(0, source.parquet().row_groups().size(), request_.filter);
     for (const auto some : groups | std::views::chunk(write_.context.settings->threads())) {
       std::vector<MatchedRows> matched(some.size());
       write_.context.workers->ForEach(
           some.size(), [&](size_t i) { matched[i] = Evaluate(source, *(some.data() + i)); });
-      for (const auto& [group, rows] : std::views::zip(some, matched)) editor.Apply(group, rows);
+      for (const auto& [group, rows] : std::views::zip(some, matched))
+        editor.Apply(group.row_group, rows);
     }
     return editor.Finish();
   }
 
-  MatchedRows Evaluate(const OpenFile& source, size_t group) const {
-    const datafile::RowGroup& extent = source.parquet().row_groups()[group];
+  MatchedRows Evaluate(const OpenFile& source, const datafile::RowSelection& group) const {
+    const datafile::RowGroup& extent = source.parquet().row_groups()[group.row_group];
     const ScanPtr rows =
         ScanOf(1, extent.row_count, [&](size_t) { return source.Read(group, request_.columns); });
     EditStream stream(write_.engine.Run(edits_.query, {rows}), edits_.changed_columns.size());

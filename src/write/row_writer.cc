@@ -75,7 +75,7 @@ void RowWriter::Write(const Batch& batch) {
       arrow::util::ReferencedBufferSize(*batch).ValueOr(arrow::util::TotalBufferSize(*batch));
   // The size is looked at often enough to stop near the target.
   rows_per_step_ = std::max(kFewestRowsPerStep,
-                            write_.rules.target_file_bytes / 4 / (bytes / batch->num_rows() + 1));
+                            write_.rules.written_file_bytes / 4 / (bytes / batch->num_rows() + 1));
   if (write_.table->definition().partitioning.fields.empty()) {
     Append({}, outputs_[{}], Unwrap(batch->SelectColumns(stored_columns_)));
     return;
@@ -157,7 +157,7 @@ void RowWriter::Append(const Partition& partition, Output& output, const Batch& 
           write_.context, write_.staged.Add(std::move(path)), layout_);
     }
     output.file->Write(rows->Slice(offset, rows_per_step_));
-    if (output.file->EstimatedBytes() >= write_.rules.target_file_bytes) Close(partition, output);
+    if (output.file->EstimatedBytes() >= write_.rules.written_file_bytes) Close(partition, output);
   }
 }
 

@@ -83,7 +83,7 @@ class MergeBinder {
   Predicate KeyFilter() {
     std::vector<JoinKey> keys;
     FindKeys(on_, keys);
-    if (keys.empty()) return {.op = Predicate::Op::kTrue};
+    if (keys.empty() || !merge_.summarise) return {.op = Predicate::Op::kTrue};
     std::vector<NamedColumn> columns;
     columns.reserve(keys.size());
     for (const JoinKey& key : keys) columns.push_back({"key", key.source});

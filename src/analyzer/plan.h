@@ -47,6 +47,11 @@ struct Node {
     kLimit,
     // Its inputs are projections that line up with its items.
     kSet,
+    // The rows of its first input, then those of the second again and again until it gives none.
+    // Both are projections that line up with its items.
+    kRecursion,
+    // In the second input of a kRecursion, the rows of the round before.
+    kLastRound,
   };
 
   Kind kind;
@@ -71,7 +76,7 @@ struct Node {
   JoinKind join = JoinKind::kInner;
   // kJoin: the columns of the left input that the right one reads.
   Exprs lateral_reads{};
-  // kAggregate: the first items are the keys. kUnnest: 1.
+  // kAggregate: the first items are the keys. kUnnest: 1. kRecursion and kLastRound: all items.
   size_t key_count = 0;
   // kSort.
   std::vector<SortKey> order{};
@@ -81,6 +86,8 @@ struct Node {
   // kSet.
   SetKind set = SetKind::kUnion;
   bool keeps_duplicates = true;
+  // kRecursion and kLastRound: what ties them together.
+  int recursion = 0;
 };
 
 struct Plan {

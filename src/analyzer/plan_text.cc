@@ -85,6 +85,10 @@ std::string Title(const Node& node) {
       return "Sort";
     case Kind::kLimit:
       return node.limit ? Format("Limit {}", *node.limit) : "Offset";
+    case Kind::kRecursion:
+      return "Recursion";
+    case Kind::kLastRound:
+      return "Rows of the last round";
     case Kind::kSet:
       break;
   }

@@ -1,3 +1,4 @@
+#include "analyzer/merge.h"
 #include "analyzer/plan_text.h"
 #include "analyzer/row_change.h"
 #include "command/listing.h"
@@ -40,6 +41,27 @@ std::string Explained(Transaction& transaction, const sql::Update& statement) {
 
 std::string Explained(Transaction& transaction, const sql::Delete& statement) {
   return ExplainedChange(transaction, "Delete from", statement, nullptr);
+}
+
+// The source is not run, so the files that its keys would skip count as read.
+std::string Explained(Transaction& transaction, const sql::Merge& statement) {
+  const auto [target, snapshot] = transaction.Load(statement.table);
+  const analyzer::MergeSource source =
+      analyzer::AnalyzeMergeSource(transaction.environment(), statement);
+  const analyzer::MergeQueries queries = analyzer::AnalyzeMerge(
+      transaction.environment(),
+      {.statement = statement,
+       .target = {TableSource(transaction.ContextOf(*snapshot), snapshot),
+                  statement.alias ? std::vector{statement.alias->text} : target.parts},
+       .source = source,
+       .source_rows = MemorySource(source.query.output, {}),
+       .policy = transaction.PolicyFor(*snapshot),
+       .evolves = statement.schema_evolution});
+  std::string text =
+      Format("Merge into {}\n  Source\n{}", target.Display(), analyzer::PlanText(source.query, 2));
+  if (queries.edits) text += "  Update or delete\n" + analyzer::PlanText(queries.edits->query, 2);
+  if (queries.inserts) text += "  Insert\n" + analyzer::PlanText(*queries.inserts, 2);
+  return text;
 }
 
 }  // namespace

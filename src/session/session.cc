@@ -75,7 +75,8 @@ Result Session::Sql(std::string_view statement, const Parameters& parameters) {
     state_->erased->Learn(text, parameters);
     try {
       return state_->ResultOf(
-          command::Execute(state_->workspace, sql::ParseStatement(text), parameters), text);
+          command::Execute(state_->workspace, sql::ParseStatement(text, &parameters), parameters),
+          text);
     } catch (const Error& error) {
       throw state_->erased->Mask(error);
     }

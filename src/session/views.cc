@@ -35,8 +35,7 @@ View Public(command::ViewPtr view) {
 View Define(Workspace& workspace, const sql::QueryPtr& query, const Parameters& parameters,
             command::ViewsByName inputs) {
   Transaction transaction(workspace, parameters);
-  return Public(std::make_shared<const command::View>(
-      command::ViewOfQuery(transaction, query, std::move(inputs))));
+  return Public(command::Share(command::ViewOfQuery(transaction, query, std::move(inputs))));
 }
 
 Outcome Start(Workspace& workspace, const command::ViewPtr& view) {
@@ -71,7 +70,7 @@ View InMemory(const Workspace& workspace, const std::vector<Field>& fields, Batc
 template <typename Parse>
 auto Parsed(std::string_view text, Parse parse) {
   try {
-    return parse(text);
+    return WithAmpleStack([&] { return parse(text); });
   } catch (...) {
     throw CurrentError().In(std::string(text));
   }
@@ -79,14 +78,16 @@ auto Parsed(std::string_view text, Parse parse) {
 
 }  // namespace
 
-std::string View::SchemaJson() const { return SparkJson(Type::Struct(state_->view->columns)); }
+std::string View::SchemaJson() const {
+  return WithAmpleStack([&] { return SparkJson(Type::Struct(state_->view->columns)); });
+}
 
 DeferredResult Views::Sql(std::string_view statement, const Parameters& parameters,
                           const Properties& variables) {
   return session_.Call(std::string(statement), [&](std::string& text) -> DeferredResult {
     Workspace& workspace = session_.workspace;
     text = session_.Substitute(statement, variables);
-    const sql::Statement parsed = sql::ParseStatement(text);
+    const sql::Statement parsed = sql::ParseStatement(text, &parameters);
     if (const auto* query = std::get_if<sql::QueryStatement>(&parsed))
       return {.rows = Define(workspace, query->query, parameters, {})};
     const Outcome outcome = command::Execute(workspace, parsed, parameters);
@@ -200,10 +201,16 @@ WriteSummary Views::Write(const View& view, const WriteTarget& target, WriteMode
   });
 }
 
-std::string TypeJson(std::string_view type) { return SparkJson(Parsed(type, sql::ParseType)); }
+std::string TypeJson(std::string_view type) {
+  return Parsed(type, [](auto whole) { return SparkJson(sql::ParseType(whole)); });
+}
 
-void CheckExpression(std::string_view text) { Parsed(text, sql::ParseExpression); }
+void CheckExpression(std::string_view text) {
+  Parsed(text, [](auto whole) { sql::ParseExpression(whole); });
+}
 
-void CheckSelectItem(std::string_view text) { Parsed(text, sql::ParseSelectItem); }
+void CheckSelectItem(std::string_view text) {
+  Parsed(text, [](auto whole) { sql::ParseSelectItem(whole); });
+}
 
 }  // namespace sandur

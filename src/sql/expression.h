@@ -12,6 +12,10 @@
 #include "core/value.h"
 #include "sandur/error.h"
 
+namespace sandur {
+struct Parameters;
+}
+
 // The syntax tree of expressions. No tree is deeper than kMaxNestingDepth.
 namespace sandur::sql {
 

@@ -64,6 +64,10 @@ Error UndefinedWindow(const Identifier& name);
 // read_group_by.cc: after GROUP.
 void ReadGroupBy(TokenStream& in, Select& select);
 
+// read_pivot.cc: `input` with the PIVOT or UNPIVOT that follows, or else null.
+TableRefPtr TryReadPivot(TokenStream& in, const TableRefPtr& input);
+bool AtPivot(const TokenStream& in);
+
 // read_from.cc
 TableRefPtr ReadFrom(TokenStream& in);
 // `from`, joined with each LATERAL VIEW that follows.

@@ -12,8 +12,7 @@ void RefuseKnownStatements(const TokenStream& in) {
                 "DECLARE", "EXECUTE IMMEDIATE", "GRANT", "REVOKE"});
   in.RefuseAny({"ALTER VIEW", "ALTER NAMESPACE", "ALTER DATABASE", "ALTER SCHEMA", "DROP FUNCTION",
                 "DROP TEMPORARY", "DROP INDEX", "COMMENT ON NAMESPACE", "COMMENT ON DATABASE",
-                "COMMENT ON SCHEMA", "SHOW FUNCTIONS", "SHOW PARTITIONS", "SHOW TABLE EXTENDED",
-                "SHOW PROCEDURES"});
+                "COMMENT ON SCHEMA", "SHOW PARTITIONS", "SHOW TABLE EXTENDED", "SHOW PROCEDURES"});
   if (in.AtAny({"BEGIN", "START TRANSACTION", "COMMIT", "ROLLBACK"})) {
     throw in.Unsupported(ToUpper(in.Peek().text)).Hint("Each statement is its own transaction.");
   }
@@ -91,7 +90,7 @@ Statement ReadStatement(TokenStream& in);
 Explain ReadExplain(TokenStream& in) {
   in.AcceptAny({"EXTENDED", "FORMATTED", "COST"});
   const Error refusal = in.Unsupported("EXPLAIN of this statement")
-                            .Hint("It takes a query, INSERT, UPDATE or DELETE.");
+                            .Hint("It takes a query, INSERT, UPDATE, DELETE or MERGE.");
   if (in.AtAny({"EXPLAIN", "CODEGEN"})) throw Error(refusal);
   return std::visit(
       [&]<typename Kind>(const Kind& statement) -> Explain {
@@ -147,8 +146,11 @@ auto ReadWhole(std::string_view text, std::string_view what, Read read) {
 
 }  // namespace
 
-Statement ParseStatement(std::string_view text) {
-  return ReadWhole(text, "statement", ReadTerminated);
+Statement ParseStatement(std::string_view text, const Parameters* parameters) {
+  return ReadWhole(text, "statement", [&](TokenStream& in) {
+    in.UseParameters(parameters);
+    return ReadTerminated(in);
+  });
 }
 
 Statement ParseDeclaration(std::string_view text) {

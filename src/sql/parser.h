@@ -11,8 +11,8 @@
 // attaches it with Error::In. Valid Spark SQL that Sandur cannot run is kUnsupportedFeature.
 namespace sandur::sql {
 
-// Semicolons may follow the statement.
-Statement ParseStatement(std::string_view text);
+// Semicolons may follow the statement. Only IDENTIFIER(...) reads `parameters`.
+Statement ParseStatement(std::string_view text, const Parameters* parameters = nullptr);
 // The same, but with the types that only other engines can create, such as UUID, so that any
 // table's definition can be read back.
 Statement ParseDeclaration(std::string_view text);

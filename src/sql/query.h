@@ -55,8 +55,38 @@ struct Join {
   std::vector<Identifier> using_columns{};
 };
 
+// `input PIVOT (aggregates FOR columns IN (values))`. For several columns, each value is a Row.
+struct Pivot {
+  TableRefPtr input;
+  std::vector<NamedExpr> aggregates{};
+  std::vector<ExprPtr> columns{};
+  std::vector<NamedExpr> values{};
+};
+
+// The columns that give one row of UNPIVOT its values.
+struct UnpivotGroup {
+  std::vector<ExprPtr> columns;
+  std::optional<Identifier> alias{};
+};
+
+// `input UNPIVOT (values FOR name IN (groups))`.
+struct Unpivot {
+  TableRefPtr input;
+  bool includes_nulls = false;
+  std::vector<Identifier> values{};
+  Identifier name{};
+  std::vector<UnpivotGroup> groups{};
+};
+
+// TABLESAMPLE: so many rows or, without `rows`, each row with this chance.
+struct Sample {
+  TableRefPtr input;
+  ExprPtr rows{};
+  double fraction = 1;
+};
+
 struct TableRef {
-  std::variant<NamedTable, DerivedTable, TableFunction, Join> node;
+  std::variant<NamedTable, DerivedTable, TableFunction, Join, Pivot, Unpivot, Sample> node;
   std::optional<TableAlias> alias{};
   Span span{};
   // It may read the columns to its left.
@@ -104,16 +134,23 @@ struct SetOperation {
 struct CommonTable {
   TableAlias alias;
   QueryPtr query;
+  // Under WITH RECURSIVE, it may read itself.
+  bool recursive = false;
+  // MAX RECURSION LEVEL.
+  std::optional<int64_t> max_levels{};
 };
 
 struct Query {
   std::vector<CommonTable> with{};
   // A QueryPtr is a query in parentheses.
   std::variant<Select, Values, SetOperation, QueryPtr> body{};
+  // SORT BY and CLUSTER BY arrive here too: all rows count as one partition.
   std::vector<SortItem> order_by{};
   // `order_by` then holds one item, whose direction applies to every column and whose value is the
   // ColumnRef `ALL`.
   bool order_by_all = false;
+  // DISTRIBUTE BY, which changes nothing.
+  std::vector<ExprPtr> distribute_by{};
   // Both optional.
   ExprPtr limit{};
   ExprPtr offset{};

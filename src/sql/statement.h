@@ -241,8 +241,18 @@ struct ShowTableProperties {
   std::optional<std::string> key{};
 };
 
+struct ShowFunctions {
+  // SHOW USER FUNCTIONS, of which there are none.
+  bool only_users = false;
+  std::optional<std::string> pattern{};
+};
+
+struct DescribeFunction {
+  Name function;
+};
+
 struct Explain {
-  std::variant<QueryStatement, Insert, Update, Delete> statement;
+  std::variant<QueryStatement, Insert, Update, Delete, Merge> statement;
 };
 
 using Statement =
@@ -252,6 +262,7 @@ using Statement =
                  Delete, Merge, SetSetting, ShowSettings, ResetSettings, DescribeTable,
                  DescribeDetail, DescribeHistory, DescribeMapping, DescribeQuery, ShowCreateTable,
                  ShowColumns, ShowTableProperties, ShowViews, CreateView, DropView, CallProcedure,
-                 Optimize, Vacuum, Restore, SetRef, DropRef, Erase, Explain>;
+                 Optimize, Vacuum, Restore, SetRef, DropRef, Erase, Explain, ShowFunctions,
+                 DescribeFunction>;
 
 }  // namespace sandur::sql

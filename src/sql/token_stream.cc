@@ -8,6 +8,8 @@ namespace sandur::sql {
 namespace {
 
 constexpr size_t kLongestQuotedToken = 40;
+// A chain takes no recursion to read, and generated SQL joins hundreds of columns with ||.
+constexpr int kMaxTreeDepth = 1'000;
 
 bool Spells(const Token& token, std::string_view upper) {
   return std::ranges::equal(token.text, upper, [](char written, char wanted) {
@@ -87,7 +89,8 @@ Identifier TokenStream::ReadIdentifier(std::string_view what) {
 
 Name TokenStream::ReadName(std::string_view what) {
   const size_t begin = Offset();
-  Name name{.parts = {ReadIdentifier(what).text}};
+  Name name{.parts = TryReadIdentifierClause(*this)};
+  if (name.parts.empty()) name.parts.push_back(ReadIdentifier(what).text);
   while (Accept(".")) name.parts.push_back(ReadIdentifier("a name").text);
   name.span = SpanFrom(begin);
   return name;
@@ -153,6 +156,12 @@ void TokenStream::RefuseAny(Phrases phrases) const {
 }
 
 Nesting::Nesting(TokenStream& in) : in_(in), outer_deepest_(in.deepest_) {
+  if (in_.depth_ == kMaxNestingDepth) {
+    throw Error(errc::kLimitExceeded,
+                Format("the statement is nested more than {} levels deep", kMaxNestingDepth))
+        .At(in_.Peek().span())
+        .Hint("Give its inner parts names, with WITH or with aliases.");
+  }
   in_.deepest_ = in_.depth_++;
   Wrap();
 }
@@ -163,13 +172,11 @@ Nesting::~Nesting() {
 }
 
 void Nesting::Wrap() {
-  if (++in_.deepest_ <= kMaxNestingDepth) return;
-  throw Error(errc::kLimitExceeded,
-              Format("the statement is nested more than {} levels deep", kMaxNestingDepth))
+  if (++in_.deepest_ <= kMaxTreeDepth) return;
+  throw Error(errc::kLimitExceeded, "a chain of operators or joins is more than 1,000 long")
       .At(in_.Peek().span())
       .Hint(
-          "Split it into parts. Each operator or join in a chain is one level, except for AND, "
-          "OR and UNION.");
+          "Put its parts in parentheses, or use `concat` for ||. AND, OR and UNION have no limit.");
 }
 
 }  // namespace sandur::sql

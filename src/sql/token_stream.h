@@ -83,6 +83,9 @@ class TokenStream {
 
   // The index of the `?` just taken.
   size_t CountPositionalParameter() { return positional_parameters_++; }
+  // May be null.
+  const Parameters* parameters() const { return parameters_; }
+  void UseParameters(const Parameters* parameters) { parameters_ = parameters; }
   std::vector<WindowUse>& window_uses() { return window_uses_; }
   bool takes_foreign_types() const { return takes_foreign_types_; }
   void TakeForeignTypes() { takes_foreign_types_ = true; }
@@ -97,11 +100,15 @@ class TokenStream {
   std::vector<Token> tokens_;
   size_t next_ = 0;
   size_t positional_parameters_ = 0;
+  const Parameters* parameters_ = nullptr;
   std::vector<WindowUse> window_uses_;
   bool takes_foreign_types_ = false;
   int depth_ = 0;
   int deepest_ = 0;
 };
+
+// The parts of the name that IDENTIFIER('a.b') stands for, or none if something else comes next.
+std::vector<std::string> TryReadIdentifierClause(TokenStream& in);
 
 // One level of the tree being read, for its lifetime. Throws past kMaxNestingDepth.
 class Nesting {

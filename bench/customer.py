@@ -1,156 +1,79 @@
-"""The demo's steps on Sandur, Spark, PyIceberg and delta-rs, taking turns in one run."""
+"""Loads, looks up and changes customers, on every engine that can, taking turns in one run."""
 
 import argparse
-import os
-import shutil
-import sys
 import tempfile
-import time
-from collections import defaultdict
 from contextlib import ExitStack
-from dataclasses import dataclass, field
 from pathlib import Path
 from statistics import median
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.parquet as pq
-
 from bench import report
-from bench.engines import CORRECTION, Engine, Job, SandurEngine, Step, read_back, start_engines
-from tools.harness.customer import business_key, customer_file
+from bench.engines import DuckDb, Engine, SandurEngine, Step, start_engines
+from bench.story import PATIENCE_SECONDS, Record, Records, Story, Workload
 
-STORY = [step for step in Step if step != Step.UPSERT]
-TIMED = [step for step in STORY if step not in (Step.CREATE, Step.ALLOW_RENAME)]
-WRITES = [Step.LOAD, Step.UPDATE, Step.DELETE]
 # How many times faster than the fastest peer Sandur aims to be.
-TARGETS = {Step.LOAD: 1, Step.UPDATE: 5, Step.DELETE: 5}
-MIB = 2**20
-MEMORY_TARGET = 1024 * MIB
+TARGETS = {
+    Workload(Step.UPDATE): 10,
+    Workload(Step.DELETE): 10,
+    Workload(Step.UPDATE, on_sparks_table=True): 5,
+    Workload(Step.DELETE, on_sparks_table=True): 5,
+    Workload(Step.UPDATE_ALL): 4,
+    Workload(Step.DELETE_ON_READ): 3,
+    Workload(Step.LOAD): 1.3,
+    Workload(Step.LOOKUP): 5,
+}
+MOST_OVER_FLOOR = 1.5
+MOST_OVER_SIZE = 1.1
 
 
-@dataclass
-class Record:
-    seconds: dict[Step, list[float]] = field(default_factory=lambda: defaultdict(list))
-    bytes_written: dict[Step, int] = field(default_factory=dict)
-    codecs: set[str] = field(default_factory=set)
-    peak_bytes: int = 0
-
-
-def files_in(folder: Path) -> set[Path]:
-    return set(filter(Path.is_file, folder.rglob("*")))
-
-
-def fsync(path: Path) -> None:
-    with path.open("rb") as file:
-        os.fsync(file.fileno())
-
-
-def copy_seconds(source: Path, folder: Path) -> float:
-    start = time.perf_counter()
-    fsync(shutil.copyfile(source, folder / "copy"))
-    seconds = time.perf_counter() - start
-    (folder / "copy").unlink()
-    return seconds
-
-
-class Round:
-    """The whole story once, on new tables, a step at a time across the engines."""
-
-    def __init__(self, name: str, rows: int, compare_tables: bool) -> None:
-        key, self._deleted = rows * 5 // 8 + 1, rows * 3 // 8 + 1
-        kept, gone = (f"c_customer_id = '{business_key(k)}'" for k in (key, self._deleted))
-        self._job = Job(name, customer_file(rows), kept, gone)
-        self._compare_tables = compare_tables
-        source = pq.read_table(self._job.source)
-        self._others = source.filter(pc.field("c_customer_sk") != key)
-        self._customer = source.slice(key - 1, 1).to_pylist()[0]
-
-    def play(self, records: dict[Engine, Record], first: int) -> None:
-        engines = list(records)
-        engines = engines[first % len(engines) :] + engines[: first % len(engines)]
-        for step in STORY:
-            print(f"{self._job.table}: {step}", file=sys.stderr)
-            for engine in engines:
-                if engine.supports(step):
-                    self._take_turn(engine, step, records[engine])
-        for engine in engines:
-            shutil.rmtree(engine.location(self._job))
-
-    def _take_turn(self, engine: Engine, step: Step, record: Record) -> None:
-        before = files_in(engine.location(self._job))
-        measured = engine.measure(step, self._job)
-        written = files_in(engine.location(self._job)) - before
-        for path in written:
-            fsync(path)  # Untimed, so that the next engine does not wait for these pages.
-            if step in WRITES and path.suffix == ".parquet":
-                record.codecs.add(pq.read_metadata(path).row_group(0).column(0).compression)
-        record.seconds[step].append(measured.seconds)
-        record.bytes_written[step] = sum(path.stat().st_size for path in written)
-        record.peak_bytes = max(record.peak_bytes, measured.peak_bytes)
-        answers = {Step.COUNT: [{"n": len(self._others) + 1}], Step.LOOKUP: [self._customer]}
-        if measured.records != answers.get(step, []) or not self._table_is_right(engine, step):
-            sys.exit(f"{engine.name} on {engine.format} got a wrong result at: {step}")
-
-    def _table_is_right(self, engine: Engine, step: Step) -> bool:
-        if not self._compare_tables or step not in (Step.UPDATE, Step.DELETE):
-            return True
-        schema = self._others.schema
-        corrected = pa.Table.from_pylist([self._customer | CORRECTION], schema)
-        expected = pa.concat_tables([self._others, corrected])
-        if step == Step.DELETE:
-            expected = expected.filter(pc.field("c_customer_sk") != self._deleted)
-        actual = read_back(engine, self._job).cast(schema)
-        return bool(actual.sort_by("c_customer_sk").equals(expected.sort_by("c_customer_sk")))
-
-
-def targets(records: dict[Engine, Record]) -> list[list[str]]:
-    ours = [engine for engine in records if isinstance(engine, SandurEngine)]
-    peers = [engine for engine in records if engine not in ours]
-    lines = []
-    for engine in ours:
-        line = [engine.name, engine.format]
-        for step, factor in TARGETS.items():
-            fastest = min(median(records[peer].seconds[step]) for peer in peers)
-            ratio = fastest / median(records[engine].seconds[step])
-            line.append(f"{ratio:.2f}x, {report.verdict(ratio >= factor)}")
-        lines.append([*line, report.verdict(records[engine].peak_bytes < MEMORY_TARGET)])
-    return lines
-
-
-def print_report(records: dict[Engine, Record], copies: list[float], rows: int) -> None:
-    report.heading(f"{rows:,} customers", ["pyspark", "pyiceberg", "deltalake"])
-    print(
-        "Each engine works copy-on-write, with its defaults, on the table it loaded. All answers\n"
-        "agreed, and so did every row after the first round's update and delete.\n"
-        "The deleted customer is not the updated one. Cold times include start-up and exit."
-    )
+def print_workload(workload: Workload, records: dict[Engine, Record]) -> None:
     report.table(
-        f"Milliseconds: median (least-most) of {len(copies)} rounds after a warm-up.",
-        ["Engine", "Format", *TIMED],
-        (
-            [engine.name, engine.format, *(report.milliseconds(record.seconds[s]) for s in TIMED)]
-            for engine, record in records.items()
-        ),
-    )
-    size = customer_file(rows).stat().st_size / MIB
-    print(f"\nTo copy and fsync the source ({size:.0f} MiB): {report.milliseconds(copies)} ms.")
-    report.table(
-        "MiB in memory and written. One JVM serves both of Spark's formats.",
-        ["Engine", "Format", "peak memory", *WRITES, "codecs", "fsyncs its files"],
+        f"{str(workload)[0].upper()}{str(workload)[1:]}:",
+        ["Engine", "Format", "ms", "runs", "floor ms", "peak MiB", "MiB written", "codec"],
         (
             [
-                *(engine.name, engine.format, f"{record.peak_bytes / MIB:.0f}"),
-                *(f"{record.bytes_written[step] / MIB:.1f}" for step in WRITES),
-                *(", ".join(sorted(record.codecs)).lower(), "yes" if engine.fsyncs else "no"),
+                *(engine.name, engine.format, report.milliseconds(record.seconds)),
+                *(str(len(record.seconds)), report.milliseconds(record.floor_seconds)),
+                *map(report.mebibytes, (record.peak_bytes, median(record.bytes_written))),
+                ", ".join(sorted(record.codecs)),
             ]
             for engine, record in records.items()
         ),
     )
+
+
+def peers_in(records: dict[Engine, Record]) -> dict[Engine, Record]:
+    return {e: record for e, record in records.items() if not isinstance(e, SandurEngine)}
+
+
+def print_targets(records: Records, ours: list[Engine]) -> None:
+    def speed(workload: Workload, target: float) -> list[str]:
+        times = {engine: median(record.seconds) for engine, record in records[workload].items()}
+        best = min(peers_in(records[workload]), key=times.__getitem__)
+        ratios = (report.at_least(times[best] / times[engine], target) for engine in ours)
+        return [f"{workload}: {target}x the fastest", f"{best.name} ({best.format})", *ratios]
+
+    def floor(workload: Workload) -> list[str]:
+        ratios = (
+            median(record.seconds) / median(record.floor_seconds)
+            for record in map(records[workload].__getitem__, ours)
+        )
+        cells = (report.at_most(ratio, MOST_OVER_FLOOR) for ratio in ratios)
+        return [f"{workload}: within {MOST_OVER_FLOOR}x the floor", "", *cells]
+
+    def size(load: Record) -> str:
+        peers = peers_in(records[Workload(Step.LOAD)]).values()
+        least = min(median(peer.bytes_written) for peer in peers if peer.codecs == load.codecs)
+        return report.at_most(median(load.bytes_written) / least, MOST_OVER_SIZE)
+
+    sizes = [size(records[Workload(Step.LOAD)][engine]) for engine in ours]
     report.table(
-        "Targets, as speed relative to the fastest other engine on either format.",
-        ["Engine", "Format", *(f"{step} >= {n}x" for step, n in TARGETS.items()), "under 1 GiB"],
-        targets(records),
+        "Targets, against peers on any format. The peers are warm, so judge warm Sandur.",
+        ["Target", "Peer", *(f"{engine.name} ({engine.format})" for engine in ours)],
+        [
+            *(speed(workload, target) for workload, target in TARGETS.items()),
+            *(floor(Workload(step)) for step in (Step.UPDATE, Step.DELETE)),
+            [f"load: within {MOST_OVER_SIZE}x the size", "smallest at that codec", *sizes],
+        ],
     )
 
 
@@ -161,15 +84,23 @@ def main() -> None:
     options = parser.parse_args()
     with ExitStack() as stack:
         root = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="sandur-bench-")))
-        engines = start_engines(root, stack)
-        warm_up = Round("warm_up", max(options.rows // 10, 10), compare_tables=False)
-        warm_up.play({engine: Record() for engine in engines}, first=0)
-        records = {engine: Record() for engine in engines}
-        copies = []
-        for n in range(options.rounds):
-            Round(f"round_{n + 1}", options.rows, compare_tables=n == 0).play(records, first=3 * n)
-            copies.append(copy_seconds(customer_file(options.rows), root))
-    print_report(records, copies, options.rows)
+        engines = [*start_engines(root, stack), DuckDb(root / "duckdb")]
+        Story(engines, max(options.rows // 20, 100), 1, root).on_own_tables()  # A warm-up.
+        story = Story(engines, options.rows, options.rounds, root)
+        story.on_own_tables()
+        story.on_sparks_tables()
+
+    peers = ["pyspark", "pyiceberg", "deltalake", "pysail", "duckdb"]
+    report.heading(f"{options.rows:,} customers", peers)
+    print(
+        "Times are the median (least-most) after a warm-up. An engine that took over\n"
+        f"{PATIENCE_SECONDS} s ran once. Only Sandur fsyncs. Cold times include start-up and exit.\n"
+        "The floor is the time to copy and fsync the files that the statement replaced.\n"
+        "Every answer was right, and so was every row after the copy-on-write changes."
+    )
+    for workload, records in story.records.items():
+        print_workload(workload, records)
+    print_targets(story.records, [e for e in engines if isinstance(e, SandurEngine)])
 
 
 if __name__ == "__main__":

@@ -13,10 +13,14 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from deltalake import DeltaTable, write_deltalake
 from deltalake import Field as DeltaField
+from pyiceberg.table import StaticTable
+from pyiceberg.table import Table as IcebergTable
 from pyiceberg.types import StringType
 from pysail.spark import SparkConnectServer
 from pyspark.sql import SparkSession
@@ -27,21 +31,35 @@ from tools.harness.customer import column_definitions
 from tools.harness.readers import delta_query, iceberg_catalog
 from tools.harness.spark import ICEBERG_CATALOG, SANDUR_CONF, Spark
 
+FORMATS = ["iceberg", "delta"]
 KEY = "c_customer_sk"
 CORRECTION = {"c_last_name": "Doe", "c_email_address": "doe@example.com"}
+# What UPDATE_ALL adds one to.
+COUNTER = "c_birth_year"
 
 
 class Step(StrEnum):
     CREATE = "create"
+    # Gives a name to the table at `Job.adopted`.
+    ADOPT = "adopt"
+    # Forgets the name. The caller removes the files.
+    DROP = "drop"
     LOAD = "load"
     COUNT = "count"
     LOOKUP = "look up"
     UPDATE = "update"
     DELETE = "delete"
+    UPDATE_ALL = "update all"
+    ALLOW_MERGE_ON_READ = "allow merge-on-read"
+    DELETE_ON_READ = "delete, merge-on-read"
     ADD = "add column"
     ALLOW_RENAME = "allow rename"
     RENAME = "rename column"
     UPSERT = "upsert"
+
+
+QUERIES = (Step.COUNT, Step.LOOKUP)
+MERGE_ON_READ = (Step.ALLOW_MERGE_ON_READ, Step.DELETE_ON_READ)
 
 
 @dataclass(frozen=True)
@@ -55,6 +73,8 @@ class Job:
     where_deleted: str = ""
     # The rows to upsert.
     changes: Path = Path()
+    # The folder of a table that another engine wrote.
+    adopted: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -74,12 +94,17 @@ class Engine(ABC):
         self.warehouse = warehouse
 
     def location(self, job: Job) -> Path:
-        return self.warehouse / "default" / job.table
+        return job.adopted or self.warehouse / "default" / job.table
+
+    def iceberg_table(self, job: Job) -> IcebergTable:
+        return iceberg_catalog(self.warehouse, ICEBERG_CATALOG).load_table(f"default.{job.table}")
 
     def supports(self, step: Step) -> bool:
         return step != Step.ALLOW_RENAME or self.format == "delta"
 
     def measure(self, step: Step, job: Job) -> Measurement:
+        if pid := self.pid():
+            reset_peak_memory(pid)
         start = time.perf_counter()
         records = self.run(step, job)
         return Measurement(time.perf_counter() - start, records, self.peak_bytes())
@@ -88,20 +113,49 @@ class Engine(ABC):
     def run(self, step: Step, job: Job) -> list[dict[str, Any]]: ...
 
     @abstractmethod
-    def peak_bytes(self) -> int: ...
+    def pid(self) -> int | None:
+        """Of the process that does the work, unless each statement starts one."""
+
+    def peak_bytes(self) -> int:
+        """During the last step."""
+        pid = self.pid()
+        assert pid
+        return peak_memory(pid)
+
+
+def reset_peak_memory(pid: int) -> None:
+    Path(f"/proc/{pid}/clear_refs").write_text("5")
+
+
+def newest_metadata(location: Path) -> str:
+    return str(max(location.glob("metadata/*.metadata.json"), key=lambda p: p.stat().st_mtime_ns))
 
 
 def statement(step: Step, job: Job, table: str, table_format: str) -> str:
     if step == Step.CREATE:
         columns = ", ".join(column_definitions(job.source))
         return f"CREATE TABLE {table} ({columns}) USING {table_format}"
+    if step == Step.ADOPT:
+        assert job.adopted
+        if table_format == "delta":
+            return f"CREATE TABLE {table} USING delta LOCATION '{job.adopted}'"
+        catalog = table.split(".")[0] if "." in table else "spark_catalog"
+        metadata = newest_metadata(job.adopted)
+        return f"CALL {catalog}.system.register_table('default.{job.table}', '{metadata}')"
     changes = ", ".join(f"{name} = '{value}'" for name, value in CORRECTION.items())
+    merge_on_read = "'write.delete.mode' = 'merge-on-read'"
+    if table_format == "delta":
+        merge_on_read = "'delta.enableDeletionVectors' = 'true'"
     return {
+        Step.DROP: f"DROP TABLE {table}",
         Step.LOAD: f"INSERT INTO {table} SELECT * FROM parquet.`{job.source}`",
         Step.COUNT: f"SELECT count(*) AS n FROM {table}",
         Step.LOOKUP: f"SELECT * FROM {table} WHERE {job.where}",
         Step.UPDATE: f"UPDATE {table} SET {changes} WHERE {job.where}",
         Step.DELETE: f"DELETE FROM {table} WHERE {job.where_deleted}",
+        Step.UPDATE_ALL: f"UPDATE {table} SET {COUNTER} = {COUNTER} + 1",
+        Step.ALLOW_MERGE_ON_READ: f"ALTER TABLE {table} SET TBLPROPERTIES ({merge_on_read})",
+        Step.DELETE_ON_READ: f"DELETE FROM {table} WHERE {job.where_deleted}",
         Step.ADD: f"ALTER TABLE {table} ADD COLUMN c_tier STRING",
         Step.ALLOW_RENAME: f"ALTER TABLE {table} SET TBLPROPERTIES "
         "('delta.columnMapping.mode' = 'name')",
@@ -126,7 +180,10 @@ class SandurEngine(Engine):
         with nullcontext(self._shell) if self._shell else Shell(self._sandur, "jsonl") as shell:
             outcome = shell.execute(statement(step, job, job.table, self.format))
             self._peak_bytes = peak_memory(shell.process.pid)
-        return [json.loads(line) for line in outcome.output.splitlines()]
+        return [json.loads(line) for line in outcome.output.splitlines() if step in QUERIES]
+
+    def pid(self) -> int | None:
+        return self._shell.process.pid if self._shell else None
 
     def peak_bytes(self) -> int:
         return self._peak_bytes
@@ -138,18 +195,21 @@ class SparkEngine(Engine):
         self._session = spark.session
 
     def location(self, job: Job) -> Path:
-        return super().location(job) if self.format == "iceberg" else self.warehouse / job.table
+        if self.format == "iceberg" or job.adopted:
+            return super().location(job)
+        return self.warehouse / job.table
 
     def run(self, step: Step, job: Job) -> list[dict[str, Any]]:
         table = f"{ICEBERG_CATALOG}.default.{job.table}"
         if self.format == "delta":
+            if step in (Step.ADOPT, Step.DROP):
+                return []
             table = f"delta.`{self.location(job)}`"
         result = self._session.sql(statement(step, job, table, self.format))
-        is_query = step in (Step.COUNT, Step.LOOKUP)
-        return [row.asDict() for row in result.collect()] if is_query else []
+        return [row.asDict() for row in result.collect()] if step in QUERIES else []
 
-    def peak_bytes(self) -> int:
-        return peak_memory(self._session.sparkContext._gateway.proc.pid)
+    def pid(self) -> int:
+        return int(self._session.sparkContext._gateway.proc.pid)
 
 
 @cache
@@ -163,21 +223,33 @@ class Library(Engine):
     def measure(self, step: Step, job: Job) -> Measurement:
         return process_for(self.name).submit(Engine.measure, self, step, job).result()
 
-    def peak_bytes(self) -> int:
-        return peak_memory(os.getpid())
+    def pid(self) -> int:
+        return os.getpid()
 
 
 class PyIceberg(Library):
     def __init__(self, warehouse: Path) -> None:
         super().__init__("PyIceberg", "iceberg", warehouse)
 
+    def supports(self, step: Step) -> bool:
+        return super().supports(step) and step not in MERGE_ON_READ
+
     def run(self, step: Step, job: Job) -> list[dict[str, Any]]:
-        catalog = iceberg_catalog(self.warehouse, ICEBERG_CATALOG)
-        if step == Step.CREATE:
-            catalog.create_namespace_if_not_exists("default")
-            catalog.create_table(f"default.{job.table}", pq.read_schema(job.source))
-            return []
-        table = catalog.load_table(f"default.{job.table}")
+        catalog, name = iceberg_catalog(self.warehouse, ICEBERG_CATALOG), f"default.{job.table}"
+        match step:
+            case Step.CREATE:
+                catalog.create_namespace_if_not_exists("default")
+                catalog.create_table(name, pq.read_schema(job.source))
+            case Step.ADOPT:
+                catalog.create_namespace_if_not_exists("default")
+                catalog.register_table(name, newest_metadata(self.location(job)))
+            case Step.DROP:
+                catalog.drop_table(name)
+            case _:
+                return self._run_on(catalog.load_table(name), step, job)
+        return []
+
+    def _run_on(self, table: IcebergTable, step: Step, job: Job) -> list[dict[str, Any]]:
         match step:
             case Step.LOAD:
                 table.append(pq.read_table(job.source))
@@ -191,6 +263,10 @@ class PyIceberg(Library):
                 table.overwrite(pa.Table.from_pylist(changed, found.schema), job.where)
             case Step.DELETE:
                 table.delete(job.where_deleted)
+            case Step.UPDATE_ALL:
+                rows = table.scan().to_arrow()
+                raised = pc.add(rows[COUNTER], pa.scalar(1, pa.int32()))
+                table.overwrite(rows.set_column(rows.column_names.index(COUNTER), COUNTER, raised))
             case Step.ADD:
                 table.update_schema().add_column("c_tier", StringType()).commit()
             case Step.RENAME:
@@ -205,7 +281,7 @@ class DeltaRs(Library):
         super().__init__("delta-rs", "delta", warehouse)
 
     def supports(self, step: Step) -> bool:
-        return step not in (Step.ALLOW_RENAME, Step.RENAME)
+        return step not in (Step.ALLOW_RENAME, Step.RENAME, *MERGE_ON_READ)
 
     def run(self, step: Step, job: Job) -> list[dict[str, Any]]:
         location = self.location(job)
@@ -222,6 +298,8 @@ class DeltaRs(Library):
                 DeltaTable(location).update(new_values=CORRECTION, predicate=job.where)
             case Step.DELETE:
                 DeltaTable(location).delete(job.where_deleted)
+            case Step.UPDATE_ALL:
+                DeltaTable(location).update({COUNTER: f"{COUNTER} + 1"})
             case Step.ADD:
                 DeltaTable(location).alter.add_columns(DeltaField("c_tier", "string"))
             case Step.UPSERT:
@@ -241,26 +319,71 @@ def sail_session() -> tuple[SparkConnectServer, SparkSession]:
 
 
 class Sail(Library):
-    def __init__(self, warehouse: Path) -> None:
-        super().__init__("Sail", "delta", warehouse)
+    def __init__(self, warehouse: Path, table_format: str = "delta") -> None:
+        super().__init__("Sail", table_format, warehouse)
+
+    def iceberg_table(self, job: Job) -> IcebergTable:
+        return StaticTable.from_metadata(newest_metadata(self.location(job)))
+
+    def supports(self, step: Step) -> bool:
+        return step not in (Step.ADD, Step.ALLOW_RENAME, Step.RENAME)
 
     def run(self, step: Step, job: Job) -> list[dict[str, Any]]:
-        located = f"delta LOCATION '{self.location(job)}'"
-        sail_session()[1].sql(statement(step, job, job.table, located)).collect()
+        table = f"{job.table}_{self.format}"
+        if step == Step.ADOPT:
+            sql = f"CREATE TABLE {table} USING {self.format}"
+        else:
+            sql = statement(step, job, table, self.format)
+        if step in (Step.CREATE, Step.ADOPT):
+            sql += f" LOCATION '{self.location(job)}'"
+        rows = sail_session()[1].sql(sql).collect()
+        return [row.asDict() for row in rows] if step in QUERIES else []
+
+
+@cache
+def duckdb_connection() -> duckdb.DuckDBPyConnection:
+    return duckdb.connect(config={"threads": CORES, "autoinstall_known_extensions": False})
+
+
+class DuckDb(Library):
+    """On bare Parquet, with no table to commit to. Its table extensions are separate downloads."""
+
+    def __init__(self, warehouse: Path) -> None:
+        super().__init__("DuckDB", "parquet", warehouse)
+
+    def supports(self, step: Step) -> bool:
+        return step in (Step.CREATE, Step.DROP, Step.LOAD, *QUERIES)
+
+    def run(self, step: Step, job: Job) -> list[dict[str, Any]]:
+        file = self.location(job) / "data.parquet"
+        if step == Step.CREATE:
+            file.parent.mkdir(parents=True)
+        elif step == Step.LOAD:
+            duckdb_connection().execute(f"COPY (FROM '{job.source}') TO '{file}'")
+        elif step in QUERIES:
+            result = duckdb_connection().execute(statement(step, job, f"'{file}'", self.format))
+            names = [column[0] for column in result.description]
+            return [dict(zip(names, row, strict=True)) for row in result.fetchall()]
         return []
+
+
+def start_sandur(root: Path, table_format: str, stack: ExitStack | None) -> SandurEngine:
+    """Warm, and kept running by `stack`, or cold without one."""
+    folder = root / f"{'warm' if stack else 'cold'}-{table_format}"
+    sandur = Sandur(folder, SANDUR_CONF | {"sandur.threads": str(CORES)})
+    return SandurEngine(table_format, sandur, stack and stack.enter_context(Shell(sandur, "jsonl")))
 
 
 def start_engines(root: Path, stack: ExitStack) -> list[Engine]:
     spark = stack.enter_context(closing(Spark(root / "spark", {}, CORES)))
     engines: list[Engine] = []
-    for name, library in zip(["iceberg", "delta"], [PyIceberg, DeltaRs], strict=True):
-        conf = SANDUR_CONF | {"sandur.threads": str(CORES)}
-        warm, cold = (Sandur(root / f"{kind}-{name}", conf) for kind in ("warm", "cold"))
+    for name, library in zip(FORMATS, [PyIceberg, DeltaRs], strict=True):
         engines += [
-            SandurEngine(name, warm, stack.enter_context(Shell(warm, "jsonl"))),
-            SandurEngine(name, cold, None),
+            start_sandur(root, name, stack),
+            start_sandur(root, name, None),
             SparkEngine(name, root / "spark", spark),
             library(root / f"library-{name}"),
+            Sail(root / f"sail-{name}", name),
         ]
     return engines
 
@@ -268,5 +391,15 @@ def start_engines(root: Path, stack: ExitStack) -> list[Engine]:
 def read_back(engine: Engine, job: Job) -> pa.Table:
     if engine.format == "delta":
         return delta_query(engine.location(job))
-    catalog = iceberg_catalog(engine.warehouse, ICEBERG_CATALOG)
-    return catalog.load_table(f"default.{job.table}").scan().to_arrow()
+    if engine.format == "iceberg":
+        return engine.iceberg_table(job).scan().to_arrow()
+    return pq.read_table(engine.location(job))
+
+
+def data_files(engine: Engine, job: Job) -> set[Path]:
+    """Those of the table's current version."""
+    if engine.format == "delta":
+        actions = pa.table(DeltaTable(engine.location(job)).get_add_actions())
+        return {engine.location(job) / path for path in actions["path"].to_pylist()}
+    paths = engine.iceberg_table(job).inspect.data_files()["file_path"].to_pylist()
+    return {Path(path.removeprefix("file:")) for path in paths}

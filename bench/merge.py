@@ -15,7 +15,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from bench import report
-from bench.engines import KEY, Engine, Job, Sail, SandurEngine, Step, read_back, start_engines
+from bench.engines import KEY, Engine, Job, SandurEngine, Step, read_back, start_engines
+from bench.report import MIB
 from tools.harness.cli import Sandur
 from tools.harness.customer import Chunk, customer_file
 
@@ -23,7 +24,6 @@ from tools.harness.customer import Chunk, customer_file
 TARGETS = {"clustered": 3.0, "scattered": 1.5}
 # An engine that takes longer than this is timed only once.
 PATIENCE_SECONDS = 20
-MIB = 2**20
 BUDGET, MEMORY_TARGET = "1GiB", 1536 * MIB
 
 Times = dict[tuple[Engine, str], list[float]]
@@ -60,7 +60,7 @@ def upsert(engine: Engine, job: Job, expected: pa.Table | None) -> float:
 def compare(root: Path, rows: int, rounds: int) -> None:
     times: Times = defaultdict(list)
     with ExitStack() as stack:
-        engines = [*start_engines(root, stack), Sail(root / "sail")]
+        engines = start_engines(root, stack)
         for engine in engines:
             upsert(engine, job_for("warm_up", max(rows // 20, 1000), "scattered", root), None)
         for number in range(rounds):

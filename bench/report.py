@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from importlib.metadata import version
 
 CORES = len(os.sched_getaffinity(0))
+MIB = 2**20
 
 
 def heading(title: str, peers: Iterable[str]) -> None:
@@ -34,3 +35,15 @@ def milliseconds(seconds: Sequence[float]) -> str:
 
 def verdict(met: bool) -> str:
     return "met" if met else "MISSED"
+
+
+def mebibytes(size: float) -> str:
+    return f"{size / MIB:.{1 if size < 100 * MIB else 0}f}"
+
+
+def at_least(ratio: float, target: float) -> str:
+    return f"{ratio:.2f}x, {verdict(ratio >= target)}"
+
+
+def at_most(ratio: float, target: float) -> str:
+    return f"{ratio:.2f}x, {verdict(ratio <= target)}"

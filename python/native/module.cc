@@ -160,8 +160,12 @@ void BindEngine(nb::module_& module) {
            [](Engine& self, const View& view, const View& like) {
              return self.WithViews([&](Views views) { return views.Convert(view, like); });
            })
-      .def("name", [](Engine& self, const View& view, const std::string& name,
-                      bool replace) { Views(self.session()).Name(view, name, replace); })
+      .def(
+          "name",
+          [](Engine& self, const View& view, const std::string& name, bool replace) {
+            Views(self.session()).Name(view, name, replace);
+          },
+          nb::call_guard<nb::gil_scoped_release>())
       .def("export", &Engine::Export)
       .def(
           "texts",

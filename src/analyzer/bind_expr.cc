@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <unordered_set>
 
 #include "analyzer/binder.h"
 #include "analyzer/cast.h"
@@ -36,7 +37,8 @@ Type WrittenType(const Type& type) {
 
 class ExprBinder {
  public:
-  ExprBinder(Binder& binder, const Scope& scope) : binder_(binder), scope_(scope) {}
+  ExprBinder(Binder& binder, const Scope& scope, TruthUse use = {})
+      : binder_(binder), scope_(scope), use_(use) {}
 
   ExprPtr operator()(const sql::Literal& literal) const {
     return Literal({literal.value}, WrittenType(literal.type));
@@ -68,12 +70,14 @@ class ExprBinder {
   ExprPtr operator()(const sql::ColumnRef& column) const {
     if (const auto match = scope_.Find(column.parts)) {
       ExprPtr expr = match->column->expr;
+      binder_.effort.CountCopies(expr->size - 1);
       for (size_t i = match->parts; i < column.parts.size(); ++i)
         expr = FieldOf(expr, column.parts[i]);
       return expr;
     }
     const std::string name = ToLower(Join(column.parts, "."));
     if (name == "current_date" || name == "current_timestamp") return CallNamed(name, {});
+    if (name == "grouping__id" && scope_.allows_aggregates) return CallNamed("grouping_id", {});
     throw scope_.Unresolved(column.parts);
   }
 
@@ -108,7 +112,7 @@ class ExprBinder {
 
   ExprPtr operator()(const sql::Unary& unary) const {
     using enum sql::UnaryOp;
-    ExprPtr operand = Bind(unary.operand);
+    ExprPtr operand = unary.op == kNot ? BindTest(*unary.operand, true) : Bind(unary.operand);
     switch (unary.op) {
       case kNot:
         return Not(operand);
@@ -132,8 +136,8 @@ class ExprBinder {
 
   ExprPtr operator()(const sql::Binary& binary) const {
     using enum sql::BinaryOp;
-    const ExprPtr left = Bind(binary.left);
-    const ExprPtr right = Bind(binary.right);
+    const ExprPtr left = BindSide(binary.op, *binary.left, *binary.right);
+    const ExprPtr right = BindSide(binary.op, *binary.right, *binary.left);
     switch (binary.op) {
       case kAdd:
         return Calculate(Arithmetic::kAdd, left, right);
@@ -180,7 +184,10 @@ class ExprBinder {
   }
 
   ExprPtr operator()(const sql::Logical& logical) const {
-    return Logical(logical.op == sql::LogicalOp::kAnd ? Op::kAnd : Op::kOr, Bind(logical.operands));
+    Exprs operands;
+    operands.reserve(logical.operands.size());
+    for (const sql::ExprPtr& operand : logical.operands) operands.push_back(BindTest(*operand));
+    return Logical(logical.op == sql::LogicalOp::kAnd ? Op::kAnd : Op::kOr, std::move(operands));
   }
 
   ExprPtr operator()(const sql::Between& between) const {
@@ -198,30 +205,14 @@ class ExprBinder {
     return In(std::move(operands));
   }
 
-  ExprPtr operator()(const sql::InSubquery& in) const {
-    if (std::holds_alternative<sql::Row>(in.value->node)) {
-      throw Unsupported("IN with a subquery of several columns, under NOT or outside a condition,")
-          .Hint("Use EXISTS.");
-    }
-    const ExprPtr value = Bind(in.value);
-    Correlation correlation{&scope_};
-    const Rows rows = BindSubquery(*in.query, correlation);
-    const Exprs sides = Unify({value, OnlyColumn(rows)}, "the value and the subquery of IN");
-    return Subquery("$0 IN $q", Type::Of(kBoolean), {Sortable(sides[0])},
-                    binder_.Project(rows.node, {{"", Sortable(sides[1])}}), correlation);
-  }
+  ExprPtr operator()(const sql::InSubquery& in) const { return BindIn(binder_, in, scope_, use_); }
 
   ExprPtr operator()(const sql::Exists& exists) const {
-    Correlation correlation{&scope_};
-    const Rows rows = BindSubquery(*exists.query, correlation);
-    return Subquery("EXISTS $q", Type::Of(kBoolean), {}, binder_.Project(rows.node, {}),
-                    correlation);
+    return BindExists(binder_, *exists.query, scope_);
   }
 
   ExprPtr operator()(const sql::ScalarSubquery& scalar) const {
-    Correlation correlation{&scope_};
-    const Rows rows = BindSubquery(*scalar.query, correlation);
-    return Subquery("$q", OnlyColumn(rows)->type, {}, rows, correlation);
+    return BindScalar(binder_, *scalar.query, scope_);
   }
 
   ExprPtr operator()(const sql::Like& like) const {
@@ -278,79 +269,32 @@ class ExprBinder {
     return BindCall(binder_, call, scope_);
   }
 
-  // Where only truth matters. DuckDB and Spark differ on when `(a, b) IN (...)` is NULL.
-  ExprPtr Truth(const sql::Expr& expr) const {
-    if (const auto* logical = std::get_if<sql::Logical>(&expr.node)) {
-      Exprs operands;
-      for (const sql::ExprPtr& operand : logical->operands) operands.push_back(Truth(*operand));
-      return Logical(logical->op == sql::LogicalOp::kAnd ? Op::kAnd : Op::kOr, std::move(operands));
-    }
-    const auto* in = std::get_if<sql::InSubquery>(&expr.node);
-    const auto* row = in == nullptr ? nullptr : std::get_if<sql::Row>(&in->value->node);
-    if (row == nullptr) return BindExpr(binder_, expr, scope_);
-    return Located(expr.span, [&] { return RowIn(*row, *in->query); });
+  // An operand of AND, OR or, if it `negates`, NOT.
+  ExprPtr BindTest(const sql::Expr& expr, bool negates = false) const {
+    const Effort::Level level(binder_.effort);
+    const ExprBinder inner(binder_, scope_, {use_.negated != negates, use_.in_condition});
+    return Located(expr.span, [&] { return std::visit(inner, expr.node); });
   }
 
  private:
-  ExprPtr RowIn(const sql::Row& row, const sql::Query& query) const {
-    Correlation correlation{&scope_};
-    const Rows rows = BindSubquery(query, correlation);
-    if (rows.columns.size() != row.fields.size()) {
-      throw Error(errc::kNumColumnsMismatch, Format("this subquery must return {} columns, not {}",
-                                                    row.fields.size(), rows.columns.size()));
-    }
-    Exprs equalities;
-    for (size_t i = 0; i < row.fields.size(); ++i) {
-      const ExprPtr value = Bind(row.fields[i].value);
-      if (value->nondeterministic || Contains(*value, Op::kAggregate))
-        throw Unsupported("an aggregate or random value here").Hint("Compute it in a subquery.");
-      Walk(*value, [&](const Expr& part) {
-        if (part.op == Op::kColumn) correlation.reads.push_back(ColumnRef(part.index, part.type));
-      });
-      equalities.push_back(Comparison(Op::kEqual, value, rows.columns[i].expr));
-    }
-    const NodePtr equal = Filtered(rows.node, Logical(Op::kAnd, std::move(equalities)));
-    return Subquery("EXISTS $q", Type::Of(kBoolean), {}, binder_.Project(equal, {}), correlation);
+  // Spark reads `test = false` as NOT test.
+  ExprPtr BindSide(sql::BinaryOp op, const sql::Expr& side, const sql::Expr& other) const {
+    const auto* literal = std::get_if<sql::Literal>(&other.node);
+    const bool* flag = literal == nullptr ? nullptr : std::get_if<bool>(&literal->value);
+    if (flag == nullptr || (op != sql::BinaryOp::kEqual && op != sql::BinaryOp::kNotEqual))
+      return BindExpr(binder_, side, scope_);
+    return BindTest(side, *flag != (op == sql::BinaryOp::kEqual));
   }
 
   ExprPtr Bind(const sql::ExprPtr& expr) const { return BindExpr(binder_, *expr, scope_); }
-
-  Exprs Bind(const std::vector<sql::ExprPtr>& exprs) const {
-    Exprs bound;
-    bound.reserve(exprs.size());
-    for (const sql::ExprPtr& expr : exprs) bound.push_back(Bind(expr));
-    return bound;
-  }
 
   ExprPtr CallNamed(std::string name, Exprs args) const {
     return BindFunction({std::move(name), std::move(args), binder_.environment(), binder_.zone()});
   }
 
-  Rows BindSubquery(const sql::Query& query, Correlation& correlation) const {
-    if (!scope_.allows_subqueries) {
-      throw Error(errc::kInvalidQuery, Format("a subquery cannot be used in {}", scope_.clause));
-    }
-    return BindQuery(binder_, query, &correlation);
-  }
-
-  static ExprPtr OnlyColumn(const Rows& rows) {
-    if (rows.columns.size() == 1) return rows.columns[0].expr;
-    throw Error(errc::kNumColumnsMismatch,
-                Format("this subquery must return one column, not {}", rows.columns.size()));
-  }
-
-  static ExprPtr Subquery(const char* sql, Type type, Exprs args, const Rows& rows,
-                          const Correlation& correlation) {
-    args.insert(args.end(), correlation.reads.begin(), correlation.reads.end());
-    return Share({.op = Op::kSubquery,
-                  .type = std::move(type),
-                  .args = std::move(args),
-                  .sql = sql,
-                  .subquery = rows.node});
-  }
-
   Binder& binder_;
   const Scope& scope_;
+  TruthUse use_;
 };
 
 // `*`, a table's columns or a struct's fields.
@@ -378,27 +322,52 @@ std::vector<NamedColumn> ExpandStar(Binder& binder, const sql::Star& star, const
   return columns;
 }
 
+// As in Spark, a struct that is NULL becomes one of NULL fields.
+ExprPtr WithoutField(const ExprPtr& base, std::span<const std::string> path) {
+  if (base->type.kind != kStruct) throw Mismatch("EXCEPT can remove fields only from a struct");
+  const auto removed = static_cast<size_t>(FieldOf(base, path[0])->index);
+  std::vector<std::string> names;
+  Exprs fields;
+  for (size_t i = 0; i < base->type.children.size(); ++i) {
+    if (i == removed && path.size() == 1) continue;
+    // An earlier name of the list may have taken the struct apart already.
+    const bool packed = base->sql.starts_with("struct_pack(");
+    const ExprPtr field = packed ? base->args[i] : FieldAt(base, i);
+    names.push_back(base->type.children[i].name);
+    fields.push_back(i == removed ? WithoutField(field, path.subspan(1)) : field);
+  }
+  if (fields.empty()) throw Unsupported("removing every field of a struct");
+  return MakeStruct(names, std::move(fields));
+}
+
 void RemoveExcepted(std::vector<NamedColumn>& columns, const std::vector<sql::Name>& names) {
   const Columns candidates(columns);
+  std::unordered_set<ExprPtr> removed;
   for (const sql::Name& name : names) {
     const auto match = candidates.Find(name.parts);
     if (!match) throw Scope{"EXCEPT", &candidates}.Unresolved(name.parts).At(name.span);
-    if (match->parts < name.parts.size())
-      throw Unsupported("a struct's field in EXCEPT").At(name.span);
-    std::erase_if(columns,
-                  [&](const NamedColumn& column) { return column.expr == match->column->expr; });
+    NamedColumn& column = columns[match->column - candidates.all().data()];
+    const auto path = std::span(name.parts).subspan(match->parts);
+    if (path.empty()) {
+      removed.insert(column.expr);
+    } else if (!removed.contains(column.expr)) {
+      column = {column.name, Located(name.span, [&] { return WithoutField(column.expr, path); })};
+    }
   }
+  std::erase_if(columns, [&](const NamedColumn& column) { return removed.contains(column.expr); });
 }
 
 }  // namespace
 
 ExprPtr BindExpr(Binder& binder, const sql::Expr& expr, const Scope& scope) {
+  const Effort::Level level(binder.effort);
   return Located(expr.span, [&] { return std::visit(ExprBinder(binder, scope), expr.node); });
 }
 
 ExprPtr BindCondition(Binder& binder, const sql::Expr& expr, const Scope& scope) {
   return Located(expr.span, [&] {
-    return Fold(AsCondition(ExprBinder(binder, scope).Truth(expr), scope.clause), binder.zone());
+    const ExprPtr test = ExprBinder(binder, scope, {.in_condition = true}).BindTest(expr);
+    return Fold(AsCondition(test, scope.clause), binder.zone());
   });
 }
 

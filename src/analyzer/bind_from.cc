@@ -3,6 +3,7 @@
 
 #include "analyzer/binder.h"
 #include "analyzer/constant.h"
+#include "analyzer/operators.h"
 #include "analyzer/types.h"
 #include "core/calendar.h"
 #include "core/text.h"
@@ -31,9 +32,18 @@ AsOf BindAsOf(Binder& binder, const sql::TimeTravel& travel) {
 }
 
 Rows BindCommonTable(Binder& binder, Binder::CommonTable& table) {
-  Binder::CommonTable* const visible_here = std::exchange(binder.common_tables, table.previous);
+  if (table.recursion) {
+    Rows rows = BindLastRound(binder, *table.recursion);
+    ApplyAlias(rows, table.definition->alias);
+    return rows;
+  }
+  const bool recursive = table.definition->recursive;
+  Binder::CommonTable* const visible_here =
+      std::exchange(binder.common_tables, recursive ? &table : table.previous);
   const int random_calls = binder.random_calls;
-  Rows rows = BindQuery(binder, *table.definition->query, table.outer);
+  Rows rows = recursive ? BindRecursive(binder, table)
+                        : BindQuery(binder, *table.definition->query, table.outer);
+  table.recursion.reset();
   binder.common_tables = visible_here;
   if (++table.uses > 1 && binder.random_calls > random_calls) {
     throw Unsupported("using a WITH query that has random values more than once");
@@ -123,12 +133,33 @@ Rows BindFunction(Binder& binder, const sql::TableFunction& function, Correlatio
   return rows;
 }
 
+Rows BindSample(Binder& binder, const sql::Sample& sample, Correlation* outer) {
+  Rows rows = BindFrom(binder, *sample.input, outer);
+  if (sample.rows) {
+    rows.node = Share(Node{.kind = Node::Kind::kLimit,
+                           .inputs = {rows.node},
+                           .limit = BindCount(binder, *sample.rows, "TABLESAMPLE")});
+    return rows;
+  }
+  const ExprPtr chance = BindCall(binder, {{{"rand"}}}, {"TABLESAMPLE"});
+  rows.node = Filtered(
+      rows.node,
+      Comparison(Op::kLess, chance, Literal({sample.fraction}, Type::Of(TypeKind::kDouble))));
+  return rows;
+}
+
 Rows BindUnaliased(Binder& binder, const sql::TableRef& table, Correlation* outer) {
   if (const auto* named = std::get_if<sql::NamedTable>(&table.node))
     return BindNamed(binder, *named);
   if (const auto* join = std::get_if<sql::Join>(&table.node)) return BindJoin(binder, *join, outer);
   if (const auto* function = std::get_if<sql::TableFunction>(&table.node))
     return BindFunction(binder, *function, outer);
+  if (const auto* pivot = std::get_if<sql::Pivot>(&table.node))
+    return BindPivot(binder, *pivot, outer);
+  if (const auto* unpivot = std::get_if<sql::Unpivot>(&table.node))
+    return BindUnpivot(binder, *unpivot, outer);
+  if (const auto* sample = std::get_if<sql::Sample>(&table.node))
+    return BindSample(binder, *sample, outer);
   Rows rows = BindQuery(binder, *std::get<sql::DerivedTable>(table.node).query, outer);
   for (NamedColumn& column : rows.columns) column.qualifier.clear();
   return rows;
@@ -156,6 +187,7 @@ void ApplyAlias(Rows& rows, const sql::TableAlias& alias) {
 }
 
 Rows BindFrom(Binder& binder, const sql::TableRef& table, Correlation* outer) {
+  const Effort::Level level(binder.effort);
   Rows rows = Located(table.span, [&] { return BindUnaliased(binder, table, outer); });
   if (table.alias) ApplyAlias(rows, *table.alias);
   return rows;

@@ -13,6 +13,7 @@ bool IsGenerator(const sql::Name& name) {
 Rows BindGenerator(Binder& binder, const sql::Name& name,
                    const std::vector<sql::ExprPtr>& arguments, const Scope& scope) {
   const std::string function = ToLower(name.parts.back());
+  binder.effort.CountOperator();
   Scope inner = scope;
   inner.clause = "the argument of a generator";
   inner.allows_windows = false;

@@ -1,8 +1,10 @@
 #include <algorithm>
+#include <utility>
 
 #include "analyzer/binder.h"
 #include "analyzer/cast.h"
 #include "analyzer/types.h"
+#include "analyzer/zeros.h"
 #include "core/text.h"
 
 namespace sandur::analyzer {
@@ -48,14 +50,43 @@ SetKind KindOf(sql::SetOp op) {
   return op == sql::SetOp::kIntersect ? SetKind::kIntersect : SetKind::kExcept;
 }
 
-Rows BindSetOperation(Binder& binder, const sql::SetOperation& operation, Correlation* outer) {
-  std::vector<Rows> inputs;
-  for (const sql::QueryPtr& query : operation.inputs) {
-    inputs.push_back(BindQuery(binder, *query, outer));
-    const size_t width = inputs.back().columns.size();
-    if (width != inputs[0].columns.size()) {
-      throw ColumnCountsDiffer("query", inputs[0].columns.size(), width, query->span);
-    }
+// Widens `types` for one more input. False if that could change the values that came before.
+bool Widen(std::vector<Type>& types, const Rows& input) {
+  bool keeps_values = true;
+  for (size_t i = 0; i < types.size(); ++i) {
+    const Type wider = CommonType(types[i], input.columns[i].expr->type).value_or(types[i]);
+    keeps_values &= types[i].kind == TypeKind::kNull || SameStorage(types[i], wider) ||
+                    IsWidening(types[i], wider);
+    types[i] = wider;
+  }
+  return keeps_values;
+}
+
+Rows BindBody(Binder& binder, const sql::Query& query, Correlation* outer) {
+  if (const auto* select = std::get_if<sql::Select>(&query.body)) {
+    Rows input =
+        select->from ? BindFrom(binder, *select->from, outer) : binder.Values({Exprs{}}, {});
+    return BindSelect(binder, *select, query, std::move(input), outer);
+  }
+  Rows input;
+  if (const auto* values = std::get_if<sql::Values>(&query.body)) {
+    input = BindValues(binder, *values);
+  } else if (const auto* operation = std::get_if<sql::SetOperation>(&query.body)) {
+    input = BindSetOperation(binder, *operation, operation->inputs.size(), outer);
+  } else {
+    input = BindQuery(binder, *std::get<sql::QueryPtr>(query.body), outer);
+  }
+  const sql::Select all{.items = {{std::make_shared<sql::Expr>(sql::Star{}, query.span)}}};
+  return BindSelect(binder, all, query, std::move(input), outer);
+}
+
+}  // namespace
+
+Rows Combine(Binder& binder, const sql::SetOperation& operation, std::vector<Rows> inputs) {
+  if (inputs.size() == 1) return std::move(inputs[0]);
+  if (inputs.back().columns.size() != inputs[0].columns.size()) {
+    throw ColumnCountsDiffer("query", inputs[0].columns.size(), inputs.back().columns.size(),
+                             operation.inputs.back()->span);
   }
   Node node{
       .kind = Node::Kind::kSet, .set = KindOf(operation.op), .keeps_duplicates = operation.all};
@@ -69,11 +100,12 @@ Rows BindSetOperation(Binder& binder, const sql::SetOperation& operation, Correl
     }
     exprs = Unify(std::move(exprs), Format("the values of column {}", i + 1));
     const Type& type = exprs[0]->type;
-    if (!IsOrderable(type) && (node.set != SetKind::kUnion || !operation.all)) {
+    const bool compares = node.set != SetKind::kUnion || !operation.all;
+    if (compares && !IsOrderable(type)) {
       throw Unsupported(Format("a set operation other than UNION ALL on {}", TypeName(type)));
     }
     for (size_t input = 0; input < inputs.size(); ++input)
-      inputs[input].columns[i].expr = exprs[input];
+      inputs[input].columns[i].expr = compares ? WithoutNegativeZeros(exprs[input]) : exprs[input];
     columns.push_back({.name = inputs[0].columns[i].name,
                        .expr = binder.AddItem(node, type),
                        .literal = literal});
@@ -83,34 +115,32 @@ Rows BindSetOperation(Binder& binder, const sql::SetOperation& operation, Correl
   return {Share(std::move(node)), std::move(columns)};
 }
 
-Rows BindBody(Binder& binder, const sql::Query& query, Correlation* outer) {
-  if (const auto* select = std::get_if<sql::Select>(&query.body)) {
-    Rows input =
-        select->from ? BindFrom(binder, *select->from, outer) : binder.Values({Exprs{}}, {});
-    return BindSelect(binder, *select, query, std::move(input), outer);
+// Spark widens a pair at a time: in `a EXCEPT b EXCEPT c`, a and b are compared in their own type.
+Rows BindSetOperation(Binder& binder, const sql::SetOperation& operation, size_t count,
+                      Correlation* outer) {
+  std::vector<Rows> inputs;
+  std::vector<Type> types;
+  for (const sql::QueryPtr& query : std::span(operation.inputs).first(count)) {
+    Rows next = BindQuery(binder, *query, outer);
+    if (inputs.empty()) types.resize(next.columns.size());
+    if (next.columns.size() != types.size())
+      throw ColumnCountsDiffer("query", types.size(), next.columns.size(), query->span);
+    if (!Widen(types, next)) {
+      Rows so_far = Combine(binder, operation, std::exchange(inputs, {}));
+      inputs.push_back(std::move(so_far));
+    }
+    inputs.push_back(std::move(next));
   }
-  Rows input;
-  if (const auto* values = std::get_if<sql::Values>(&query.body)) {
-    input = BindValues(binder, *values);
-  } else if (const auto* operation = std::get_if<sql::SetOperation>(&query.body)) {
-    input = BindSetOperation(binder, *operation, outer);
-  } else {
-    input = BindQuery(binder, *std::get<sql::QueryPtr>(query.body), outer);
-  }
-  const sql::Select all{.items = {{std::make_shared<sql::Expr>(sql::Star{}, query.span)}}};
-  return BindSelect(binder, all, query, std::move(input), outer);
+  return Combine(binder, operation, std::move(inputs));
 }
-
-}  // namespace
 
 WithClause::WithClause(Binder& binder, std::span<const sql::CommonTable> with, Correlation* outer)
     : binder_(binder), visible_before_(binder.common_tables) {
   Binder::CommonTable* last = visible_before_;
+  std::unordered_set<std::string> names;
   for (const sql::CommonTable& table : with) {
     const sql::Identifier& name = table.alias.name;
-    if (std::ranges::any_of(tables_, [&](const Binder::CommonTable& earlier) {
-          return EqualsIgnoreCase(earlier.definition->alias.name.text, name.text);
-        })) {
+    if (!names.insert(FoldCase(name.text)).second) {
       throw Error(errc::kInvalidQuery, Format("WITH defines `{}` twice", name.text)).At(name.span);
     }
     last = &tables_.emplace_back(&table, last, outer);
@@ -119,13 +149,10 @@ WithClause::WithClause(Binder& binder, std::span<const sql::CommonTable> with, C
 }
 
 Rows BindQuery(Binder& binder, const sql::Query& query, Correlation* outer) {
-  if (++binder.depth > kMaxNestingDepth) {
-    throw Error(errc::kLimitExceeded,
-                Format("queries are nested more than {} deep", kMaxNestingDepth));
-  }
+  const Effort::Level level(binder.effort, query);
   const WithClause with(binder, query.with, outer);
   Rows rows = Located(query.span, [&] { return BindBody(binder, query, outer); });
-  --binder.depth;
+  if (level.outermost()) Measure(*rows.node);
   return rows;
 }
 

@@ -33,6 +33,7 @@ class SelectBinder {
     BindHaving();
     BindQualify();
     BindOrder();
+    for (const sql::ExprPtr& key : query_.distribute_by) Folded(*key, ScopeOf("DISTRIBUTE BY"));
     if (IsAggregated()) Aggregate();
     if (having_) Filter(having_);
     for (const NodePtr& generator : generators_)
@@ -73,7 +74,7 @@ class SelectBinder {
                              !call->distinct && !call->filter;
       for (NamedColumn& column :
            generates ? Generate(item, *call, scope) : BindItem(binder_, item, scope)) {
-        if (item.alias && !generates) aliases_.Add(column);
+        if (item.alias || !item.aliases.empty()) aliases_.Add(column);
         column.expr = Fold(column.expr, binder_.zone());
         items_.push_back(std::move(column));
         spans_.push_back(item.value->span);
@@ -117,6 +118,12 @@ class SelectBinder {
         throw Error(errc::kInvalidQuery,
                     "an aggregate, window or generator function cannot be used in GROUP BY")
             .At(key->span);
+      }
+      if (!select_.grouping_sets.empty() && IsLiteral(keys_.back()) &&
+          !std::ranges::contains(items_, keys_.back(), &NamedColumn::expr)) {
+        throw Unsupported("a constant in a grouping set")
+            .At(key->span)
+            .Hint("Select it, and give its alias or position here.");
       }
     }
     if (!select_.group_by_all) return;
@@ -200,13 +207,24 @@ class SelectBinder {
     if (qualify_) regroup(qualify_, select_.qualify->span);
     for (SortKey& key : order_) regroup(key.expr, query_.span);
     node_ = grouping.node();
+    for (const Item& item : node_->items) RefuseGenerated(item.expr);
+    if (having_) RefuseGenerated(having_);
+  }
+
+  // Generators run after grouping.
+  void RefuseGenerated(const ExprPtr& expr) const {
+    if (generators_.empty()) return;
+    if (IsGenerated(expr))
+      throw Error(errc::kInvalidQuery, "a generator's column cannot be grouped or aggregated here")
+          .Hint("Move the generator to LATERAL VIEW.");
+    for (const ExprPtr& arg : expr->args) RefuseGenerated(arg);
   }
 
   // In terms of the projection's columns, to which it adds any that it lacks.
   ExprPtr OverOutput(const ExprPtr& key, Node& project, bool may_add) {
     return Rewrite(key, [&](const ExprPtr& part) -> ExprPtr {
       if (IsLiteral(part)) return part;
-      if (ExprPtr column = FindItem(project, *part)) return column;
+      if (ExprPtr column = projected_.Find(project, *part)) return column;
       if (part->op != Op::kColumn && part->op != Op::kWindow && part->op != Op::kSubquery)
         return nullptr;
       if (!may_add) {
@@ -224,18 +242,11 @@ class SelectBinder {
     node_ = Grouping(binder_, {node_, columns}, keys, {}, "DISTINCT").node();
   }
 
-  int64_t Count(const sql::Expr& expr, const char* clause) const {
-    const int64_t count = BindConstant(binder_, expr, Type::Of(TypeKind::kInt), clause).integer();
-    if (count < 0)
-      throw Error(errc::kInvalidQuery, Format("{} cannot be negative", clause)).At(expr.span);
-    return count;
-  }
-
   void Limit() {
     if (!query_.limit && !query_.offset) return;
     node_ = Share(Node{.kind = Node::Kind::kLimit, .inputs = {node_}});
-    if (query_.limit) node_->limit = Count(*query_.limit, "LIMIT");
-    if (query_.offset) node_->offset = Count(*query_.offset, "OFFSET");
+    if (query_.limit) node_->limit = BindCount(binder_, *query_.limit, "LIMIT");
+    if (query_.offset) node_->offset = BindCount(binder_, *query_.offset, "OFFSET");
   }
 
   Binder& binder_;
@@ -246,6 +257,7 @@ class SelectBinder {
   Correlation* outer_;
   Columns aliases_;
   std::vector<NamedColumn> items_;
+  ItemIndex projected_;
   std::vector<Span> spans_;
   Exprs keys_;
   ExprPtr having_;
@@ -255,6 +267,13 @@ class SelectBinder {
 };
 
 }  // namespace
+
+int64_t BindCount(Binder& binder, const sql::Expr& expr, const char* clause) {
+  const int64_t count = BindConstant(binder, expr, Type::Of(TypeKind::kInt), clause).integer();
+  if (count < 0)
+    throw Error(errc::kInvalidQuery, Format("{} cannot be negative", clause)).At(expr.span);
+  return count;
+}
 
 Rows BindSelect(Binder& binder, const sql::Select& select, const sql::Query& query, Rows input,
                 Correlation* outer) {

@@ -50,7 +50,10 @@ Binder::Binder(const Environment& environment)
       zone_(environment.settings ? environment.settings->time_zone() : TimeZone()) {}
 
 ExprPtr Binder::AddItem(Node& node, const Type& type, ExprPtr expr) {
-  if (next_id_ == kMaxColumns) throw Error(errc::kLimitExceeded, "the query is too large");
+  if (next_id_ == kMaxColumns) {
+    throw Error(errc::kLimitExceeded, "the parts of the query have over 1,000,000 columns in all")
+        .Hint("Select fewer columns, or write the rows to a table part of the way.");
+  }
   const ColumnId id = next_id_++;
   ExprPtr column = WithCharLength(ColumnRef(id, type), expr ? expr->char_length : 0);
   node.items.push_back({id, expr ? std::move(expr) : column});

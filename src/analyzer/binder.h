@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "analyzer/analyzer.h"
+#include "analyzer/effort.h"
 #include "analyzer/scope.h"
 #include "sql/query.h"
 
@@ -30,6 +31,13 @@ class Binder {
   // Literal rows, whose columns have one type each.
   Rows Values(std::vector<Exprs> rows, const std::vector<Field>& fields);
 
+  // Of a table of WITH RECURSIVE, while its query is bound.
+  struct Recursion {
+    // Empty until the part that does not recurse is bound.
+    std::vector<Field> fields{};
+    int id = 0;
+    bool is_read = false;
+  };
   // A WITH clause's table, which is analysed afresh wherever it is used.
   struct CommonTable {
     const sql::CommonTable* definition;
@@ -37,12 +45,12 @@ class Binder {
     CommonTable* previous;
     Correlation* outer;
     int uses = 0;
+    std::optional<Recursion> recursion{};
   };
   CommonTable* common_tables = nullptr;
   // How many calls of random functions have been bound.
   int random_calls = 0;
-  // Of queries, counting those that common tables stand for.
-  int depth = 0;
+  Effort effort;
 
  private:
   Rows Inline(const ViewQuery& view);
@@ -79,6 +87,22 @@ auto Located(Span span, Action action) {
 
 ExprPtr BindExpr(Binder& binder, const sql::Expr& expr, const Scope& scope);
 ExprPtr BindCall(Binder& binder, const sql::FunctionCall& call, const Scope& scope);
+// Throws unless the function, whose name is in lower case, can have the call's clauses here.
+void CheckClauses(const std::string& name, const sql::FunctionCall& call, const Scope& scope);
+// Gives each aggregate and window function in `result` the call's DISTINCT, FILTER and OVER.
+ExprPtr AddClauses(Binder& binder, const std::string& name, const sql::FunctionCall& call,
+                   ExprPtr result, const Scope& scope);
+
+// Where a test stands, in a tree of AND, OR and NOT.
+struct TruthUse {
+  // Under an odd number of NOT.
+  bool negated = false;
+  // The tree is a condition, which treats NULL as FALSE.
+  bool in_condition = false;
+};
+ExprPtr BindIn(Binder& binder, const sql::InSubquery& in, const Scope& scope, TruthUse use);
+ExprPtr BindExists(Binder& binder, const sql::Query& query, const Scope& scope);
+ExprPtr BindScalar(Binder& binder, const sql::Query& query, const Scope& scope);
 // Folded, and boolean. It may give FALSE for NULL, or the reverse.
 ExprPtr BindCondition(Binder& binder, const sql::Expr& expr, const Scope& scope);
 // A literal of `type`. `clause` names the place for errors.
@@ -99,6 +123,17 @@ Rows BindSelect(Binder& binder, const sql::Select& select, const sql::Query& que
                 Correlation* outer);
 Rows BindFrom(Binder& binder, const sql::TableRef& table, Correlation* outer);
 Rows BindJoin(Binder& binder, const sql::Join& join, Correlation* outer);
+Rows BindPivot(Binder& binder, const sql::Pivot& pivot, Correlation* outer);
+Rows BindUnpivot(Binder& binder, const sql::Unpivot& unpivot, Correlation* outer);
+// Of its first `count` inputs.
+Rows BindSetOperation(Binder& binder, const sql::SetOperation& operation, size_t count,
+                      Correlation* outer);
+Rows Combine(Binder& binder, const sql::SetOperation& operation, std::vector<Rows> inputs);
+// A table of WITH RECURSIVE, and a use of it inside itself.
+Rows BindRecursive(Binder& binder, Binder::CommonTable& table);
+Rows BindLastRound(Binder& binder, Binder::Recursion& recursion);
+// The count of LIMIT and its like.
+int64_t BindCount(Binder& binder, const sql::Expr& expr, const char* clause);
 void ApplyAlias(Rows& rows, const sql::TableAlias& alias);
 
 // The name that Spark gives the column of an expression without an alias.

@@ -2,6 +2,10 @@
 
 #include <algorithm>
 
+#include "analyzer/effort.h"
+#include "analyzer/junctions.h"
+#include "analyzer/value_limits.h"
+#include "core/text.h"
 #include "sandur/error.h"
 
 namespace sandur::analyzer {
@@ -9,18 +13,34 @@ namespace {
 
 // Aliases and implicit casts make a tree larger than its text.
 constexpr int kMaxSize = 2'000'000;
-constexpr int kMaxDepth = 3 * kMaxNestingDepth;
+constexpr int kMaxFields = 100'000;
+
+// Each query can wrap or double the type of a column that it reads.
+void CheckType(const Type& type, int depth, size_t& fields) {
+  fields += type.children.size();
+  if (depth > kMaxNestingDepth || fields > kMaxFields) {
+    throw Error(errc::kLimitExceeded,
+                Format("a type would have more than {} levels or 100,000 fields", kMaxNestingDepth))
+        .Hint("Keep only the fields that are needed, or keep the value as JSON text.");
+  }
+  for (const Field& child : type.children) CheckType(child.type, depth + 1, fields);
+}
 
 bool IsComputable(const Expr& expr) {
   return expr.kernel != nullptr && !expr.nondeterministic &&
          std::ranges::all_of(expr.args, IsLiteral);
 }
 
-ExprPtr Compute(const Expr& call, const TimeZone& zone) {
+ExprPtr Compute(const ExprPtr& call, const TimeZone& zone) {
   std::vector<const Datum*> values;
-  values.reserve(call.args.size());
-  for (const ExprPtr& arg : call.args) values.push_back(&arg->literal);
-  return Literal(Invoke(call, values, zone), call.type);
+  values.reserve(call->args.size());
+  for (const ExprPtr& arg : call->args) values.push_back(&arg->literal);
+  try {
+    const Folding folding(values);
+    return Literal(Invoke(*call, values, zone), call->type);
+  } catch (const TooCostlyToFold&) {
+    return call;
+  }
 }
 
 ExprPtr MapArgs(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)>& map) {
@@ -60,18 +80,22 @@ ExprPtr ColumnRef(ColumnId id, Type type) {
 
 ExprPtr Share(Expr expr) {
   expr.has_window = expr.op == Op::kWindow;
-  expr.size = expr.lambda ? expr.lambda->size + 1 : 1;
-  expr.depth = expr.lambda ? expr.lambda->depth + 1 : 1;
+  Extent below;
+  if (expr.lambda) below = {expr.lambda->depth, expr.lambda->size};
+  if (expr.subquery) below = Measure(*expr.subquery);
   for (const ExprPtr& arg : expr.args) {
-    expr.size += arg->size;
-    expr.depth = std::max(expr.depth, arg->depth + 1);
-    if (expr.size > kMaxSize || expr.depth > kMaxDepth) {
-      throw Error(errc::kLimitExceeded, "an expression is too large or too deeply nested")
-          .Hint("Compute parts of it in a subquery.");
-    }
+    below = {std::max(below.depth, arg->depth), below.size + arg->size};
     expr.nondeterministic |= arg->nondeterministic;
     expr.has_window |= arg->has_window;
   }
+  if (below.size >= kMaxSize || below.depth >= kMaxPlanDepth) {
+    throw Error(errc::kLimitExceeded, "an expression is too large or too deeply nested")
+        .Hint("Compute parts of it in a subquery.");
+  }
+  expr.size = static_cast<int>(below.size) + 1;
+  expr.depth = below.depth + 1;
+  size_t fields = 0;
+  CheckType(expr.type, 0, fields);
   return std::make_shared<const Expr>(std::move(expr));
 }
 
@@ -142,14 +166,19 @@ ExprPtr Rewrite(const ExprPtr& expr, const std::function<ExprPtr(const ExprPtr&)
 
 Datum Invoke(const Expr& call, std::span<const Datum* const> values, const TimeZone& zone) {
   if (!call.kernel_takes_nulls && std::ranges::any_of(values, &Datum::null)) return {};
+  if (!call.lambda) return call.kernel({values, call, zone});
+  // `aggregate` gives a struct, and keeps only the last.
+  const LambdaWork work(/*keeps_results=*/call.type.kind != TypeKind::kStruct);
   return call.kernel({values, call, zone});
 }
 
 ExprPtr Fold(const ExprPtr& expr, const TimeZone& zone) {
+  if (IsLiteral(expr)) return expr;
   ExprPtr folded = MapArgs(expr, [&](const ExprPtr& arg) { return Fold(arg, zone); });
+  if (folded->op == Op::kAnd || folded->op == Op::kOr) return GatherEqualities(folded);
   if (!IsComputable(*folded)) return folded;
   try {
-    return Compute(*folded, zone);
+    return Compute(folded, zone);
   } catch (const Error&) {
     return folded;
   }
@@ -157,7 +186,7 @@ ExprPtr Fold(const ExprPtr& expr, const TimeZone& zone) {
 
 ExprPtr FoldOrThrow(const ExprPtr& expr, const TimeZone& zone) {
   ExprPtr folded = Fold(expr, zone);
-  return IsComputable(*folded) ? Compute(*folded, zone) : folded;
+  return IsComputable(*folded) ? Compute(folded, zone) : folded;
 }
 
 }  // namespace sandur::analyzer

@@ -15,13 +15,6 @@ constexpr size_t kMostSetKeys = 50;
 
 }  // namespace
 
-ExprPtr FindItem(const Node& node, const Expr& expr) {
-  for (const Item& item : node.items) {
-    if (SameExpr(*item.expr, expr)) return ColumnRef(item.id, item.expr->type);
-  }
-  return nullptr;
-}
-
 Grouping::Grouping(Binder& binder, const Rows& input, const Exprs& keys,
                    const sql::GroupingSets& sets, std::string_view use)
     : binder_(binder), node_(Share(Node{.kind = Node::Kind::kAggregate, .inputs = {input.node}})) {
@@ -38,7 +31,7 @@ Grouping::Grouping(Binder& binder, const Rows& input, const Exprs& keys,
 void Grouping::AddKey(const ExprPtr& key) {
   if (key->op == Op::kColumn && input_names_.contains(key->index)) {
     if (key_columns_.insert(key->index).second) node_->items.push_back({key->index, key});
-  } else if (!FindItem(*node_, *key)) {
+  } else if (!items_.Find(*node_, *key)) {
     binder_.AddItem(*node_, key->type, key);
   }
 }
@@ -47,8 +40,7 @@ void Grouping::AddKey(const ExprPtr& key) {
 void Grouping::RepeatForSets(const Exprs& keys, const sql::GroupingSets& sets) {
   std::vector<size_t> places;
   for (const ExprPtr& key : keys) {
-    if (IsLiteral(key) || key->nondeterministic)
-      throw Unsupported("a constant or random value in a grouping set");
+    if (key->nondeterministic) throw Unsupported("a random value in a grouping set");
     places.push_back(IndexOfSetKey(*key).value_or(set_keys_.size()));
     if (places.back() == set_keys_.size()) set_keys_.push_back(key);
     if (set_keys_.size() > kMostSetKeys) {
@@ -80,7 +72,9 @@ void Grouping::RepeatForSets(const Exprs& keys, const sql::GroupingSets& sets) {
 
 std::optional<size_t> Grouping::IndexOfSetKey(const Expr& expr) const {
   for (size_t i = 0; i < set_keys_.size(); ++i) {
-    if (SameExpr(*set_keys_[i], expr)) return i;
+    // A constant is a key only as the select list's item that GROUP BY names.
+    if (expr.op == Op::kLiteral ? set_keys_[i].get() == &expr : SameExpr(*set_keys_[i], expr))
+      return i;
   }
   return std::nullopt;
 }
@@ -106,11 +100,11 @@ ExprPtr Grouping::GroupingBits(const Expr& call) const {
 
 ExprPtr Grouping::OverGroups(const ExprPtr& expr) {
   return Rewrite(expr, [&](const ExprPtr& part) -> ExprPtr {
+    if (const auto key = IndexOfSetKey(*part)) return masked_keys_[*key];
     if (IsLiteral(part) || (part->op == Op::kColumn && key_columns_.contains(part->index)))
       return part;
-    if (const auto key = IndexOfSetKey(*part)) return masked_keys_[*key];
     if (part->sql == kGroupingSql || part->sql == kGroupingIdSql) return GroupingBits(*part);
-    if (ExprPtr column = FindItem(*node_, *part)) return column;
+    if (ExprPtr column = items_.Find(*node_, *part)) return column;
     if (part->op == Op::kAggregate) return binder_.AddItem(*node_, part->type, part);
     if (set_id_ && part->op == Op::kSubquery &&
         part->args.size() > (part->sql.contains("$0") ? 1 : 0))

@@ -6,11 +6,9 @@
 #include <unordered_set>
 
 #include "analyzer/binder.h"
+#include "analyzer/item_index.h"
 
 namespace sandur::analyzer {
-
-// The column of `node` that holds `expr`, if there is one.
-ExprPtr FindItem(const Node& node, const Expr& expr);
 
 // Builds a kAggregate node, to which it adds each aggregate that it is shown.
 class Grouping {
@@ -31,6 +29,7 @@ class Grouping {
 
   Binder& binder_;
   NodePtr node_;
+  ItemIndex items_;
   // The columns that grouping takes in, and those of them that it keeps.
   std::unordered_map<ColumnId, std::string> input_names_;
   std::unordered_set<ColumnId> key_columns_;

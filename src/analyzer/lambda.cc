@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/types.h"
+#include "analyzer/value_limits.h"
 
 namespace sandur::analyzer {
 namespace {
@@ -55,7 +56,9 @@ LambdaRunner::LambdaRunner(const Arguments& args, size_t parameters)
 
 Datum LambdaRunner::operator()(std::initializer_list<const Datum*> parameters) {
   std::ranges::copy(parameters, columns_.begin());
-  return Evaluate(*args_.call.lambda);
+  Datum result = Evaluate(*args_.call.lambda);
+  LambdaWork::Applied(result);
+  return result;
 }
 
 Datum LambdaRunner::Evaluate(const Expr& expr) const {
@@ -94,7 +97,9 @@ Datum LambdaRunner::Evaluate(const Expr& expr) const {
                                           : &(computed[i] = Evaluate(*args[i])));
     }
   }
-  return Invoke(expr, values, args_.zone);
+  Datum result = Invoke(expr, values, args_.zone);
+  LambdaWork::Made(result);
+  return result;
 }
 
 Datum LambdaRunner::Junction(const Expr& expr) const {

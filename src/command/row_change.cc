@@ -37,6 +37,10 @@ void ChangeRows(const Transaction& transaction, const write::WriteContext& write
   RequireMutableRows(write);
   rows.target.source = TableSource(write.context, write.table);
   rows.policy = transaction.PolicyFor(*write.table);
+  // Row by row, the engine would prepare a long IN list again for every row group.
+  constexpr size_t kLongCondition = 8'000;
+  if (const sql::Expr* where = rows.condition)
+    rows.as_one_query |= where->span.end - where->span.begin > kLongCondition;
   write::EditRows(write, analyzer::AnalyzeRowChange(transaction.environment(), rows), change);
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "command/command.h"
+#include "core/stack.h"
 #include "core/text.h"
 
 namespace sandur::command {
@@ -74,7 +75,27 @@ bool LooksUp(const Workspace& workspace, const View& view, const std::string& ke
          std::ranges::any_of(view.named, leads_there);
 }
 
+void Free(View* view) {
+  thread_local std::vector<std::unique_ptr<View>>* waiting = nullptr;
+  if (waiting != nullptr) {
+    waiting->emplace_back(view);
+    return;
+  }
+  std::vector<std::unique_ptr<View>> views;
+  views.emplace_back(view);
+  waiting = &views;
+  while (!views.empty()) {
+    const std::unique_ptr<View> next = std::move(views.back());
+    views.pop_back();
+    // Not the rest, whose buffers may be Python's and need this thread's lock.
+    ResetWithAmpleStack(next->query);
+  }
+  waiting = nullptr;
+}
+
 }  // namespace
+
+ViewPtr Share(View view) { return {new View(std::move(view)), Free}; }
 
 ViewPtr ViewOfSource(RowSourcePtr source) {
   std::vector<Field> columns = source->schema().fields;
@@ -129,8 +150,7 @@ Outcome Run(Transaction& transaction, const sql::CreateView& statement) {
   View view = ViewOfQuery(transaction, statement.query);
   CheckUniqueNames(view.columns);
   for (auto& [name, seen] : view.named) seen = nullptr;
-  NameView(transaction.workspace(), statement.name.text,
-           std::make_shared<const View>(std::move(view)), statement.replace);
+  NameView(transaction.workspace(), statement.name.text, Share(std::move(view)), statement.replace);
   return {};
 }
 

@@ -27,6 +27,8 @@ struct View {
   ViewsByName named{};
 };
 
+// Freeing it takes little stack, however long the chain of views that it reads.
+ViewPtr Share(View view);
 ViewPtr ViewOfSource(RowSourcePtr source);
 // Checks the query, and changes nothing.
 View ViewOfQuery(Transaction& transaction, sql::QueryPtr query, ViewsByName inputs = {});

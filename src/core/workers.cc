@@ -1,11 +1,11 @@
 #include "core/workers.h"
 
 #include <exception>
+#include <list>
 #include <mutex>
 #include <system_error>
-#include <thread>
-#include <vector>
 
+#include "core/stack.h"
 #include "sandur/error.h"
 
 namespace sandur {
@@ -35,7 +35,7 @@ void Workers::ForEach(size_t count, const std::function<void(size_t)>& task) {
     return true;
   };
 
-  std::vector<std::thread> helpers;
+  std::list<Thread> helpers;
   do {
     // Asked before every task, since threads come free while others' work ends.
     for (size_t taken = next + 1; taken < count && TryTakeThread(); ++taken) {
@@ -55,7 +55,7 @@ void Workers::ForEach(size_t count, const std::function<void(size_t)>& task) {
   if (!helpers.empty()) {
     // This thread only waits from here on, so it lends its place to the tasks still running.
     ++spare_;
-    for (std::thread& helper : helpers) helper.join();
+    helpers.clear();
     --spare_;
   }
   if (failure) std::rethrow_exception(failure);

@@ -15,7 +15,7 @@ using duck::Api;
 
 constexpr std::chrono::milliseconds kCancellationPoll{50};
 
-Properties Options(const Settings& settings, int threads) {
+Properties Options(const Settings& settings, int threads, const std::string& skipped_optimizers) {
   return {
       {"threads", std::to_string(threads)},
       // The rest is left to the readers and writers on either side of a query.
@@ -27,6 +27,7 @@ Properties Options(const Settings& settings, int threads) {
       {"autoload_known_extensions", "false"},
       // The analyzer has bounded the depth, in its own terms.
       {"max_expression_depth", "100000"},
+      {"disabled_optimizers", skipped_optimizers},
   };
 }
 
@@ -37,10 +38,11 @@ std::string TemporaryFolder() {
   return base != nullptr && *base != 0 ? base : "/tmp";
 }
 
-Database::Database(const Context& context, int threads) : cancellation_(context.cancellation) {
+Database::Database(const Context& context, int threads, const std::string& skipped_optimizers)
+    : cancellation_(context.cancellation) {
   duck::Owned<duck::Config, &duck::Functions::destroy_config> config;
   Api().create_config(config.address());
-  for (const auto& [key, value] : Options(*context.settings, threads)) {
+  for (const auto& [key, value] : Options(*context.settings, threads, skipped_optimizers)) {
     if (Api().set_config(config.get(), key.c_str(), value.c_str()) != duck::State::kSuccess) {
       throw Error(errc::kInvalidSetting, Format("DuckDB refused {} = {}", key, value));
     }
@@ -52,6 +54,7 @@ Database::Database(const Context& context, int threads) : cancellation_(context.
     throw Error(errc::kQueryFailed, "cannot start DuckDB: " + reason);
   }
   RegisterScan(Connect().get());
+  RegisterMoments(Connect().get());
   watcher_ = std::thread([this] { WatchForCancellation(); });
 }
 

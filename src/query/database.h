@@ -17,7 +17,7 @@ class Database {
  public:
   // With one thread it starts none of its own: a query runs on the thread that reads its result,
   // and keeps the order of its input.
-  Database(const Context& context, int threads);
+  Database(const Context& context, int threads, const std::string& skipped_optimizers = "");
   Database(const Database&) = delete;
   Database& operator=(const Database&) = delete;
   ~Database();

@@ -9,6 +9,7 @@
 #include "query/arrow_vectors.h"
 #include "query/database.h"
 #include "query/direct.h"
+#include "query/large_plans.h"
 #include "query/lookup.h"
 #include "query/sql_writer.h"
 
@@ -118,17 +119,18 @@ class ResultReader : public BatchReader {
 }  // namespace
 
 struct Engine::State {
-  // DuckDB's thread count is a property of the database, so there is one for each count in use.
-  std::shared_ptr<Database> DatabaseWith(int threads) {
+  // DuckDB's threads and optimizers belong to the database, so there is one for each choice.
+  std::shared_ptr<Database> DatabaseWith(int threads, const std::string& skipped_optimizers) {
     const std::scoped_lock lock(mutex);
-    std::shared_ptr<Database>& database = databases[threads];
-    if (database == nullptr) database = std::make_shared<Database>(context, threads);
+    std::shared_ptr<Database>& database = databases[{threads, skipped_optimizers}];
+    if (database == nullptr)
+      database = std::make_shared<Database>(context, threads, skipped_optimizers);
     return database;
   }
 
   Context context;
   std::mutex mutex;
-  std::map<int, std::shared_ptr<Database>> databases;
+  std::map<std::pair<int, std::string>, std::shared_ptr<Database>> databases;
 };
 
 Engine::Engine(Context context) : state_(std::make_shared<State>(std::move(context))) {}
@@ -148,7 +150,9 @@ std::unique_ptr<BatchReader> Engine::Run(const analyzer::Query& query, std::vect
   if (auto reader = TryRunDirectly(query, scans, context.cancellation)) return reader;
   const int threads = DeservesAllThreads(query, scans) ? context.settings->threads() : 1;
   if (auto reader = TryLookUp(query, scans, context, threads)) return reader;
-  return std::make_unique<ResultReader>(state_->DatabaseWith(threads), query, scans, context);
+  const analyzer::Node& root = *query.plan->root;
+  const auto database = state_->DatabaseWith(threads, OptimizersToSkip(root));
+  return SafeOnAnyStack(std::make_unique<ResultReader>(database, query, scans, context), root);
 }
 
 }  // namespace sandur::query

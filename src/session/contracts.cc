@@ -3,6 +3,7 @@
 #include "contract/check.h"
 #include "contract/history.h"
 #include "contract/plan.h"
+#include "core/stack.h"
 #include "core/text.h"
 #include "session/result_state.h"
 #include "session/session_options.h"
@@ -30,8 +31,10 @@ struct Contracts::State {
   auto Call(command::Workspace& in, Action action) {
     in.context().cancellation->Reset();
     try {
-      command::Transaction transaction(in, {});
-      return action(transaction);
+      return WithAmpleStack([&] {
+        command::Transaction transaction(in, {});
+        return action(transaction);
+      });
     } catch (...) {
       throw CurrentError();
     }

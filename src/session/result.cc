@@ -1,3 +1,4 @@
+#include "core/stack.h"
 #include "session/output.h"
 #include "session/result_state.h"
 #include "session/streams.h"
@@ -41,12 +42,16 @@ bool Result::has_rows() const { return state_->has_rows; }
 const std::optional<WriteSummary>& Result::summary() const { return state_->outcome.summary; }
 
 ArrowStream Result::TakeRows() {
-  return ExportRows(state_->outcome.fields, TakeReader(*state_), false);
+  return WithAmpleStack(
+      [&] { return ExportRows(state_->outcome.fields, TakeReader(*state_), false); });
 }
 
 int64_t Result::Print(std::ostream& out, OutputFormat format) {
   try {
-    return PrintRows(*TakeReader(*state_), state_->outcome.fields, format, state_->time_zone, out);
+    return WithAmpleStack([&] {
+      return PrintRows(*TakeReader(*state_), state_->outcome.fields, format, state_->time_zone,
+                       out);
+    });
   } catch (...) {
     throw CurrentError().In(state_->statement);
   }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "command/workspace.h"
+#include "core/stack.h"
 #include "sandur/script.h"
 #include "session/result_state.h"
 #include "session/session_options.h"
@@ -23,7 +24,7 @@ struct Session::State {
     cancellation->Reset();
     erased->Forget();
     try {
-      return action(text);
+      return WithAmpleStack([&] { return action(text); });
     } catch (...) {
       throw IsConfidential(text) ? CurrentError() : CurrentError().In(text);
     }

@@ -10,6 +10,14 @@
 namespace sandur::sql {
 namespace {
 
+constexpr size_t kMaxBytes = size_t{256} << 20;
+constexpr size_t kMaxTokens = 20'000'000;
+
+Error TooLong(std::string_view limit) {
+  return Error(errc::kLimitExceeded, Format("the statement is longer than {}", limit))
+      .Hint("Split it, or load the rows from a file.");
+}
+
 // The bytes of the white space character that `text` starts with, or 0.
 size_t SpaceLength(std::string_view text) {
   if (static_cast<unsigned char>(text[0]) < 0x80) return IsSpace(text[0]) ? 1 : 0;
@@ -221,10 +229,12 @@ void TakeEscape(std::string_view& text, std::string& out) {
 }  // namespace
 
 std::vector<Token> Tokenize(std::string_view text) {
+  if (text.size() > kMaxBytes) throw TooLong("256 MiB");
   std::vector<Token> tokens;
   std::vector<size_t> open;
   Lexer lexer(text);
   do {
+    if (tokens.size() > kMaxTokens) throw TooLong("20,000,000 words, values and symbols");
     const Token token = lexer.Next();
     if (token.kind != TokenKind::kNumber && !IsValidUtf8(token.text)) {
       throw Error(errc::kParseSyntaxError, "the statement is not valid UTF-8")

@@ -182,12 +182,14 @@ TEST(Expression, Intervals) {
 TEST(Expression, DepthIsLimitedButLogicalChainsAreNot) {
   for (const std::string& text :
        {Repeated("(", 100'000) + "1" + Repeated(")", 100'000), Repeated("NOT ", 100'000) + "a",
-        "1" + Repeated(" + 1", 100'000), "a" + Repeated("[0]", 100'000),
-        Repeated("(SELECT ", 100'000), "CAST(a AS " + Repeated("array<", 100'000),
-        "(1" + Repeated(" + 1", 150) + ")" + Repeated(" + 1", 150)}) {
+        Repeated("(SELECT ", 100'000), "CAST(a AS " + Repeated("array<", 100'000)}) {
     EXPECT_ERROR(ParseExpression(text), errc::kLimitExceeded, "200 levels");
   }
-  EXPECT_NO_THROW(ParseExpression("1" + Repeated(" + 1", 190)));
+  for (const std::string& text : {"1" + Repeated(" + 1", 100'000), "a" + Repeated("[0]", 100'000),
+                                  "(1" + Repeated(" + 1", 600) + ")" + Repeated(" + 1", 600)}) {
+    EXPECT_ERROR(ParseExpression(text), errc::kLimitExceeded, "1,000 long");
+  }
+  EXPECT_NO_THROW(ParseExpression("1" + Repeated(" + 1", 990)));
   const ExprPtr chain = ParseExpression("a" + Repeated(" OR a = 1 AND b", 10'000));
   EXPECT_EQ(std::get<Logical>(chain->node).operands.size(), 10'001);
 }

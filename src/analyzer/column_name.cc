@@ -24,20 +24,65 @@ std::string BoundText(const sql::FrameBound& bound) {
   return (bound.offset ? Text(bound.offset) : "") + kWords[static_cast<size_t>(bound.kind)];
 }
 
-std::string WindowText(const sql::Window& window, bool ranks) {
+std::string OrderText(const std::vector<sql::SortItem>& order) {
+  std::vector<std::string> keys;
+  keys.reserve(order.size());
+  for (const sql::SortItem& key : order)
+    keys.push_back(Text(key.value) + DirectionSql({nullptr, key.descending, key.nulls_first}));
+  return "ORDER BY " + Join(keys, ", ");
+}
+
+// An aggregate or window function that Spark shows in another form than it was written in, or "".
+std::string RewrittenCall(const std::string& name, const sql::FunctionCall& call) {
+  const size_t count = call.arguments.size();
+  const std::string all = (call.distinct ? "DISTINCT " : "") + TextList(call.arguments);
+  const auto within = [](const sql::ExprPtr& key, bool descending) {
+    return Format(" WITHIN GROUP (ORDER BY {}{})", Text(key), descending ? " DESC" : "");
+  };
+  if (name == "rank" || name == "dense_rank" || name == "percent_rank") return ToUpper(name) + "()";
+  if (name == "listagg" || name == "string_agg") {
+    return Format("{}({}{})", name, all, count == 1 ? ", NULL" : "") +
+           (call.within_group.empty() ? ""
+                                      : " WITHIN GROUP (" + OrderText(call.within_group) + ")");
+  }
+  if (!call.within_group.empty()) {
+    const sql::SortItem& key = call.within_group[0];
+    return Format("{}({})", name, all) + within(key.value, key.descending != (name == "mode"));
+  }
+  if (count == 0) return "";
+  if (name == "array_agg") return Format("collect_list({})", all);
+  if (name == "percentile") return Format("percentile({}, 1)", all);
+  if (name == "nth_value" && call.ignore_nulls) return Format("nth_value({}) ignore nulls", all);
+  if ((name == "lag" || name == "lead") && count < 3)
+    return Format("{}({}{}, NULL)", name, all, count == 1 ? ", 1" : "");
+  const std::string value = (call.distinct ? "DISTINCT " : "") + Text(call.arguments[0]);
+  if (name == "mode" && count == 2 && Text(call.arguments[1]) == "true")
+    return "mode()" + within(call.arguments[0], true);
+  if (name == "first_value" || name == "last_value")
+    return Format("{}({})", call.ignore_nulls ? name.substr(0, name.find('_')) : name, value);
+  const bool shows_one = name == "first" || name == "last" || name == "any_value" ||
+                         name == "mode" || name == "approx_count_distinct";
+  return shows_one ? Format("{}({})", name, value) : "";
+}
+
+std::string WindowText(const std::string& name, const sql::FunctionCall& call) {
+  const sql::Window& window = *call.window;
   std::string text;
   if (!window.partition_by.empty()) text += "PARTITION BY " + TextList(window.partition_by) + " ";
-  std::vector<std::string> keys;
-  keys.reserve(window.order_by.size());
-  for (const sql::SortItem& key : window.order_by) {
-    keys.push_back(Text(key.value) + DirectionSql({nullptr, key.descending, key.nulls_first}));
+  const bool ordered = !window.order_by.empty();
+  if (ordered) text += OrderText(window.order_by) + " ";
+  if (name == "lag" || name == "lead") {
+    std::string offset = call.arguments.size() > 1 ? Text(call.arguments[1]) : "1";
+    if (name == "lag" && offset != "0")
+      offset = offset.starts_with('-') ? offset.substr(1) : "-" + offset;
+    return Format("{0}ROWS BETWEEN {1} FOLLOWING AND {1} FOLLOWING", text, offset);
   }
-  if (!keys.empty()) text += "ORDER BY " + Join(keys, ", ") + " ";
+  const bool ranks = TraitOf(name) == Trait::kWindow && name != "nth_value" && name != "cume_dist";
   using Kind = sql::FrameBound::Kind;
-  const sql::Frame frame = window.frame.value_or(
-      sql::Frame{!keys.empty() && !ranks,
-                 {Kind::kUnboundedPreceding},
-                 {keys.empty() ? Kind::kUnboundedFollowing : Kind::kCurrentRow}});
+  const sql::Frame frame =
+      window.frame.value_or(sql::Frame{ordered && !ranks,
+                                       {Kind::kUnboundedPreceding},
+                                       {ordered ? Kind::kCurrentRow : Kind::kUnboundedFollowing}});
   return Format("{}{} BETWEEN {} AND {}", text, frame.is_range ? "RANGE" : "ROWS",
                 BoundText(frame.start), BoundText(frame.end));
 }
@@ -138,10 +183,11 @@ struct Printer {
       arguments += ", " + value;
     std::string text =
         Format("{}({}{})", SparkSpelling(name), call.distinct ? "DISTINCT " : "", arguments);
+    if (std::string rewritten = RewrittenCall(name, call); !rewritten.empty())
+      text = std::move(rewritten);
     if (name == "if") text = "(" + text + ")";
     if (call.filter) text += " FILTER (WHERE " + Text(call.filter) + ")";
-    if (call.window)
-      text += " OVER (" + WindowText(*call.window, TraitOf(name) == Trait::kWindow) + ")";
+    if (call.window) text += " OVER (" + WindowText(name, call) + ")";
     return text;
   }
   std::string operator()(const sql::Lambda& lambda) const {
@@ -160,9 +206,9 @@ struct Printer {
 
   static std::string SparkSpelling(const std::string& name) {
     constexpr std::string_view kUpperCase =
-        " acos asin atan atan2 cbrt ceil cos cosh degrees dense_rank e exp expm1 floor hypot if "
+        " acos asin atan atan2 cbrt ceil cos cosh degrees e exp expm1 floor hypot if "
         "log log10 log1p log2 "
-        "percent_rank pi power radians rank signum sin sinh sqrt tan tanh ";
+        "pi power radians signum sin sinh sqrt tan tanh ";
     return kUpperCase.contains(" " + name + " ") ? ToUpper(name) : name;
   }
 };

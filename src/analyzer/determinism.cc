@@ -10,7 +10,7 @@ namespace sandur::analyzer {
 namespace {
 
 bool FollowsRowOrder(const Expr& expr) {
-  constexpr std::array kAggregates = {"first(", "last(", "list(", "arg_"};
+  constexpr std::array kAggregates = {"first(", "last(", "list(", "arg_", "mode("};
   return expr.op == Op::kAggregate && std::ranges::any_of(kAggregates, [&](const char* start) {
            return expr.sql.starts_with(start);
          });

@@ -108,7 +108,7 @@ class Pushdown {
     KeepOnly(node.items, keep);
     KeepOnly(node.source_columns, keep);
     for (Exprs& row : node.rows) KeepOnly(row, keep);
-    if (node.kind != Kind::kSet) return;
+    if (node.kind != Kind::kSet && node.kind != Kind::kRecursion) return;
     for (const NodePtr& input : node.inputs) {
       for (size_t i = 0; i < keep.size(); ++i) {
         if (keep[i]) needed_.insert(input->items[i].id);

@@ -48,6 +48,8 @@ struct KernelSite {
 void RegisterScan(duck::Connection connection);
 // `name(site, inputs...)`, for every kernel that returns `result`.
 void RegisterKernel(duck::Connection connection, const std::string& name, const Layout& result);
+// The aggregate `moments(a, b)`. See analyzer::Moments.
+void RegisterMoments(duck::Connection connection);
 
 template <typename Site>
 Site& SiteAt(int64_t address) {

@@ -16,6 +16,7 @@ using Vector = struct VectorHandle*;
 using Value = struct ValueHandle*;
 using TableFunction = struct TableFunctionHandle*;
 using ScalarFunction = struct ScalarFunctionHandle*;
+using Aggregate = struct AggregateHandle*;
 using BindInfo = struct BindInfoHandle*;
 using InitInfo = struct InitInfoHandle*;
 using FunctionInfo = struct FunctionInfoHandle*;
@@ -129,7 +130,17 @@ struct String {
   F(scalar_function_set_special_handling, void, ScalarFunction)                                \
   F(scalar_function_set_function, void, ScalarFunction, void (*)(FunctionInfo, Chunk, Vector)) \
   F(scalar_function_set_error, void, FunctionInfo, const char*)                                \
-  F(register_scalar_function, State, Connection, ScalarFunction)
+  F(register_scalar_function, State, Connection, ScalarFunction)                               \
+  F(create_aggregate_function, Aggregate)                                                      \
+  F(destroy_aggregate_function, void, Aggregate*)                                              \
+  F(aggregate_function_set_name, void, Aggregate, const char*)                                 \
+  F(aggregate_function_add_parameter, void, Aggregate, LogicalType)                            \
+  F(aggregate_function_set_return_type, void, Aggregate, LogicalType)                          \
+  F(aggregate_function_set_functions, void, Aggregate, Index (*)(FunctionInfo),                \
+    void (*)(FunctionInfo, void*), void (*)(FunctionInfo, Chunk, void**),                      \
+    void (*)(FunctionInfo, void**, void**, Index),                                             \
+    void (*)(FunctionInfo, void**, Vector, Index, Index))                                      \
+  F(register_aggregate_function, State, Connection, Aggregate)
 
 struct Functions {
 // NOLINTNEXTLINE(bugprone-macro-parentheses)

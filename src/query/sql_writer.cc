@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "analyzer/zeros.h"
 #include "core/text.h"
 #include "core/value_text.h"
 #include "query/direct.h"
@@ -87,12 +88,22 @@ std::set<analyzer::ColumnId> ColumnsOf(const Expr& expr) {
   return columns;
 }
 
+// Of the casts, and the tests of strings, DuckDB is given only those that always succeed.
+bool MayFail(const Expr& expr) {
+  const auto is_string = [](const ExprPtr& arg) { return arg->type.kind == TypeKind::kString; };
+  const bool tests_strings =
+      expr.type.kind == TypeKind::kBoolean && std::ranges::all_of(expr.args, is_string);
+  if ((expr.op == Op::kCall || expr.op == Op::kCast) && expr.sql.empty()) return true;
+  if (expr.op == Op::kCall && !tests_strings) return true;
+  if (expr.op == Op::kCast && expr.sql != "$0") return true;
+  return std::ranges::any_of(expr.args, [](const ExprPtr& arg) { return MayFail(*arg); });
+}
+
 // An equality of two sides is left alone, since it may be what a join hashes on.
 bool NeedsGuard(const Expr& operand) {
   const bool may_join = (operand.op == Op::kEqual || operand.op == Op::kNullSafeEqual) &&
                         std::ranges::none_of(operand.args, analyzer::IsLiteral);
-  return !may_join && !Contains(operand, Op::kSubquery) &&
-         (Contains(operand, Op::kCall) || Contains(operand, Op::kCast));
+  return !may_join && !Contains(operand, Op::kSubquery) && MayFail(operand);
 }
 
 // DuckDB evaluates the operands of AND and OR in any order, but in `d <> 0 AND n / d > 1` the first
@@ -134,9 +145,7 @@ class SqlWriter {
       case Node::Kind::kFilter:
         return "SELECT * FROM " + From(node, 0) + " WHERE " + Sql(node.condition);
       case Node::Kind::kJoin:
-        return Format("SELECT * FROM {} {} JOIN {}{} ON {}", From(node, 0), JoinSql(node.join),
-                      node.lateral_reads.empty() ? "" : "LATERAL ", From(node, 1),
-                      Sql(node.condition));
+        return "SELECT * FROM " + Joined(node);
       case Node::Kind::kUnnest:
         return UnnestSql(node);
       case Node::Kind::kAggregate:
@@ -148,13 +157,26 @@ class SqlWriter {
                       node.limit ? std::to_string(*node.limit) : "ALL", node.offset);
       case Node::Kind::kSet:
         return SetOperationSql(node);
+      case Node::Kind::kRecursion:
+        return RecursionSql(node);
+      case Node::Kind::kLastRound:
+        return Named(Format("r{}", node.recursion), node);
     }
     return {};
   }
 
  private:
+  // DuckDB does not reorder joins across a SELECT, so none is put between them.
   std::string From(const Node& node, size_t input) {
-    return Format("({}) t{}", Select(*node.inputs[input]), next_name_++);
+    const Node& from = *node.inputs[input];
+    const bool lateral = input == 1 && !node.lateral_reads.empty();
+    if (from.kind == Node::Kind::kJoin && !lateral) return "(" + Joined(from) + ")";
+    return Format("{}({}) t{}", lateral ? "LATERAL " : "", Select(from), next_name_++);
+  }
+
+  std::string Joined(const Node& join) {
+    return Format("{} {} JOIN {} ON {}", From(join, 0), JoinSql(join.join), From(join, 1),
+                  Sql(join.condition));
   }
 
   // Gives the columns of `relation` the names of the node's items.
@@ -169,8 +191,11 @@ class SqlWriter {
   std::string SelectList(const Node& node, const char* if_empty) {
     std::vector<std::string> items;
     items.reserve(node.items.size());
-    for (const Item& item : node.items)
-      items.push_back(Format("{} AS c{}", Sql(item.expr), item.id));
+    for (const Item& item : node.items) {
+      const bool is_key = items.size() < node.key_count;
+      items.push_back(
+          Format("{} AS c{}", Sql(is_key ? WithoutNegativeZeros(item.expr) : item.expr), item.id));
+    }
     if (items.empty()) items.push_back(Format("{} AS unused{}", if_empty, next_name_++));
     return "SELECT " + Join(items, ", ");
   }
@@ -225,6 +250,13 @@ class SqlWriter {
     const std::string word =
         Format(" {}{} ", SetSql(node.set), node.keeps_duplicates ? " ALL" : "");
     return Named("(" + Join(inputs, word) + ")", node);
+  }
+
+  std::string RecursionSql(const Node& node) {
+    const std::string name = Format("r{}", node.recursion);
+    const std::string first = Select(*node.inputs[0]);
+    return Format("WITH RECURSIVE {} AS (({}) UNION ALL ({})) {}", name, first,
+                  Select(*node.inputs[1]), Named(name, node));
   }
 
   std::vector<std::string> Sql(const analyzer::Exprs& exprs) {

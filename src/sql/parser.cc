@@ -70,7 +70,7 @@ size_t PastWith(const TokenStream& in) {
       continue;
     }
     ahead = in.PastParentheses(ahead);
-    if (!in.AtAny({",", "AS", "("}, ahead)) break;
+    if (!in.AtAny({",", "AS", "(", "MAX RECURSION"}, ahead)) break;
   }
   return ahead;
 }

@@ -1,3 +1,5 @@
+#include <cstdlib>
+
 #include "sql/grammar.h"
 
 namespace sandur::sql {
@@ -49,6 +51,33 @@ TableRef ReadUnaliasedTable(TokenStream& in) {
   return {ReadTableFunction(in, std::move(name))};
 }
 
+Sample ReadSample(TokenStream& in, TableRefPtr input) {
+  Sample sample{std::move(input)};
+  const size_t begin = in.Offset();
+  if (in.Accept("BUCKET")) {
+    const int64_t part = in.ReadInteger("a bucket", 0, INT32_MAX);
+    in.Expect("OUT OF");
+    sample.fraction = static_cast<double>(part) /
+                      static_cast<double>(in.ReadInteger("a number of buckets", 1, INT32_MAX));
+    if (in.At("ON")) throw in.Unsupported("sampling by a column");
+  } else if (in.At(TokenKind::kNumber) && in.At("PERCENT", 1)) {
+    const std::string_view percent = in.Take().text;
+    sample.fraction = std::strtod(std::string(percent).c_str(), nullptr) / 100;
+    in.Take();
+  } else {
+    sample.rows = ReadExpression(in);
+    if (!in.Accept("ROWS")) throw in.Expected("ROWS or PERCENT");
+  }
+  if (sample.fraction > 1)
+    throw Error(errc::kInvalidQuery, "a sample cannot be over 100 percent").At(in.SpanFrom(begin));
+  in.Expect(")");
+  if (in.At("REPEATABLE (")) {
+    throw in.Unsupported("TABLESAMPLE with REPEATABLE")
+        .Hint("Choose rows by a hash, as in WHERE pmod(hash(id), 100) < 10.");
+  }
+  return sample;
+}
+
 bool AtJoin(const TokenStream& in) {
   return in.AtAny({"JOIN", "INNER", "CROSS", "LEFT", "RIGHT", "FULL", "SEMI", "ANTI", "NATURAL"});
 }
@@ -83,15 +112,14 @@ Join ReadJoin(TokenStream& in, TableRefPtr left) {
 }  // namespace
 
 TableRefPtr ReadTable(TokenStream& in) {
-  const auto refuse_clauses = [&] {
-    in.RefuseAny({"TABLESAMPLE (", "PIVOT (", "UNPIVOT (", "UNPIVOT INCLUDE", "UNPIVOT EXCLUDE"});
-    if (in.At("WITH (")) throw in.Unsupported("giving a table options in a query");
-  };
   const size_t begin = in.Offset();
   TableRef table = ReadUnaliasedTable(in);
-  refuse_clauses();
+  if (in.At("WITH (")) throw in.Unsupported("giving a table options in a query");
+  if (in.Accept("TABLESAMPLE (")) {
+    table.span = in.SpanFrom(begin);
+    table = {ReadSample(in, std::make_shared<const TableRef>(std::move(table)))};
+  }
   if (std::optional<TableAlias> alias = TryReadTableAlias(in)) table.alias = std::move(alias);
-  refuse_clauses();
   table.span = in.SpanFrom(begin);
   return std::make_shared<const TableRef>(std::move(table));
 }
@@ -101,8 +129,12 @@ TableRefPtr ReadFrom(TokenStream& in) {
   Nesting nesting(in);
   const size_t begin = in.Offset();
   TableRefPtr from = ReadTable(in);
-  while (in.At(",") || AtJoin(in)) {
+  while (in.At(",") || AtJoin(in) || AtPivot(in)) {
     nesting.Wrap();
+    if (TableRefPtr pivoted = TryReadPivot(in, from)) {
+      from = std::move(pivoted);
+      continue;
+    }
     Join join = ReadJoin(in, from);
     from = std::make_shared<const TableRef>(std::move(join), std::nullopt, in.SpanFrom(begin));
   }
@@ -111,14 +143,18 @@ TableRefPtr ReadFrom(TokenStream& in) {
 
 TableRefPtr ReadLateralViews(TokenStream& in, TableRefPtr from) {
   Nesting nesting(in);
-  while (in.At("LATERAL VIEW")) {
+  while (in.At("LATERAL VIEW") || AtPivot(in)) {
     nesting.Wrap();
+    if (TableRefPtr pivoted = TryReadPivot(in, from)) {
+      from = std::move(pivoted);
+      continue;
+    }
     const size_t begin = in.Offset();
     in.Expect("LATERAL VIEW");
     const JoinKind kind = in.Accept("OUTER") ? JoinKind::kLeft : JoinKind::kCross;
     TableRef view = ReadLateral(in);
     TableAlias alias{in.At("AS") ? Identifier{} : in.ReadIdentifier("a name for the view")};
-    if (in.Accept("AS") || (in.AtName() && !AtClause(in)))
+    if (in.Accept("AS") || (in.AtName() && !AtClause(in) && !AtPivot(in)))
       alias.columns = in.ReadList([](TokenStream& item) { return item.ReadIdentifier("a name"); });
     view.alias = std::move(alias);
     const Span span = view.span = in.SpanFrom(begin);
@@ -134,8 +170,8 @@ TableRefPtr ReadNamedTable(TokenStream& in) {
 }
 
 std::optional<TableAlias> TryReadTableAlias(TokenStream& in) {
-  if (!in.Accept("AS") &&
-      (!in.AtName() || AtClause(in) || AtJoin(in) || in.AtAny({"ON", "USING", "SET"}))) {
+  if (!in.Accept("AS") && (!in.AtName() || AtClause(in) || AtJoin(in) || AtPivot(in) ||
+                           in.AtAny({"ON", "USING", "SET"}))) {
     return std::nullopt;
   }
   TableAlias alias{in.ReadIdentifier("an alias")};

@@ -85,9 +85,12 @@ class QueryReader {
   Query ReadTerm() {
     const size_t begin = in_.Offset();
     if (in_.At("(")) return MakeQuery(in_, begin, ReadQueryInParentheses(in_));
-    if (in_.Accept("SELECT")) return MakeQuery(in_, begin, ReadSelect());
+    if (in_.Accept("SELECT")) return MakeQuery(in_, begin, ReadSelect(nullptr));
     if (in_.Accept("TABLE")) return MakeQuery(in_, begin, SelectAll(ReadNamedTable(in_)));
-    if (in_.At("FROM")) throw in_.Unsupported("FROM before SELECT");
+    if (in_.Accept("FROM")) {
+      const TableRefPtr from = ReadLateralViews(in_, ReadFrom(in_));
+      return MakeQuery(in_, begin, in_.Accept("SELECT") ? ReadSelect(from) : SelectAll(from));
+    }
     if (!in_.At("VALUES")) throw in_.Expected("a query: SELECT, VALUES or TABLE");
     Query values = MakeQuery(in_, begin, ReadValuesRows(in_));
     std::optional<TableAlias> alias = TryReadTableAlias(in_);
@@ -97,14 +100,15 @@ class QueryReader {
                          DerivedTable{Share(std::move(values))}, alias, in_.SpanFrom(begin))));
   }
 
-  Select ReadSelect() {
-    Select select;
+  // `from` is null unless it came first.
+  Select ReadSelect(TableRefPtr from) {
+    Select select{.from = std::move(from)};
     if (in_.AtAny({"DISTINCT", "ALL"}) && !in_.AtAny({",", "FROM", "."}, 1)) {
       select.distinct = in_.At("DISTINCT");
       in_.Take();
     }
     select.items = in_.ReadList(ReadNamedExpression);
-    if (in_.Accept("FROM")) select.from = ReadLateralViews(in_, ReadFrom(in_));
+    if (!select.from && in_.Accept("FROM")) select.from = ReadLateralViews(in_, ReadFrom(in_));
     if (in_.At("LATERAL VIEW")) throw in_.Unsupported("LATERAL VIEW without FROM");
     if (in_.Accept("WHERE")) select.where = ReadExpression(in_);
     if (in_.Accept("GROUP")) ReadGroupBy(in_, select);
@@ -116,15 +120,33 @@ class QueryReader {
     return select;
   }
 
+  void ReadOrder(Query& query) {
+    const bool starts_with_all = in_.At("ALL");
+    query.order_by = in_.ReadList(ReadSortItem);
+    query.order_by_all =
+        starts_with_all && query.order_by.size() == 1 && IsOneName(*query.order_by[0].value);
+  }
+
+  // A definition, or the name of an earlier one.
+  Window ReadNamedWindow() {
+    if (!in_.AtName()) return ReadWindow(in_);
+    const Identifier name = in_.ReadIdentifier("a window name");
+    const auto found = windows_.find(FoldCase(name.text));
+    if (found == windows_.end()) throw UndefinedWindow(name);
+    return found->second;
+  }
+
   void ReadOrganization(Query& query) {
     if (in_.Accept("ORDER")) {
       in_.Expect("BY");
-      const bool starts_with_all = in_.At("ALL");
-      query.order_by = in_.ReadList(ReadSortItem);
-      query.order_by_all =
-          starts_with_all && query.order_by.size() == 1 && IsOneName(*query.order_by[0].value);
+      ReadOrder(query);
+    } else if (in_.Accept("CLUSTER BY")) {
+      for (ExprPtr& key : in_.ReadList(ReadExpression)) query.order_by.push_back({std::move(key)});
+    } else {
+      if (in_.Accept("DISTRIBUTE BY")) query.distribute_by = in_.ReadList(ReadExpression);
+      if (in_.Accept("SORT BY")) ReadOrder(query);
     }
-    in_.RefuseAny({"SORT BY", "CLUSTER BY", "DISTRIBUTE BY", "|>"});
+    if (in_.At("|>")) throw in_.Unsupported("the pipe operator").Hint("Use subqueries or WITH.");
     ReadWindowClause();
     if (in_.Accept("LIMIT") && !in_.Accept("ALL")) query.limit = ReadExpression(in_);
     if (in_.Accept("OFFSET")) query.offset = ReadExpression(in_);
@@ -140,7 +162,7 @@ class QueryReader {
       const Identifier name = in_.ReadIdentifier("a window name");
       in_.Expect("AS");
       const size_t uses = in_.window_uses().size();
-      const bool is_new = windows_.emplace(FoldCase(name.text), ReadWindow(in_)).second;
+      const bool is_new = windows_.emplace(FoldCase(name.text), ReadNamedWindow()).second;
       if (!is_new || in_.window_uses().size() != uses) {
         throw Error(errc::kInvalidQuery,
                     Format("window {} {}", QuoteName(name.text),
@@ -209,13 +231,16 @@ QueryPtr ReadQueryInParentheses(TokenStream& in) {
 }
 
 std::vector<CommonTable> ReadWith(TokenStream& in) {
-  if (!in.At("AS", 2)) in.RefuseAny({"WITH RECURSIVE"});
   if (!in.Accept("WITH")) return {};
-  return in.ReadList([](TokenStream& item) {
-    TableAlias alias{item.ReadIdentifier("a name for the query")};
-    if (item.At("(") && !AtQueryInParentheses(item)) alias.columns = ReadColumnList(item);
+  const bool recursive = in.AtName(1) && !in.At("AS", 1) && in.Accept("RECURSIVE");
+  return in.ReadList([&](TokenStream& item) {
+    CommonTable table{{item.ReadIdentifier("a name for the query")}, nullptr, recursive};
+    if (item.At("(") && !AtQueryInParentheses(item)) table.alias.columns = ReadColumnList(item);
+    if (item.Accept("MAX RECURSION LEVEL"))
+      table.max_levels = item.ReadInteger("a number of levels", 0, INT32_MAX);
     item.Accept("AS");
-    return CommonTable{std::move(alias), ReadQueryInParentheses(item)};
+    table.query = ReadQueryInParentheses(item);
+    return table;
   });
 }
 

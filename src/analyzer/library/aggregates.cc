@@ -2,6 +2,7 @@
 
 #include "analyzer/cast.h"
 #include "analyzer/functions.h"
+#include "analyzer/library/moments.h"
 #include "analyzer/numbers.h"
 #include "analyzer/operators.h"
 #include "analyzer/types.h"
@@ -33,26 +34,63 @@ Type Widened(const Type& decimal, int digits, int fraction) {
                        std::min(decimal.scale + fraction, kMaxDecimalPrecision));
 }
 
-ExprPtr Sum(const Call& call) {
-  const ExprPtr& value = call.args[0];
-  if (value->type.kind == kDecimal)
-    return Aggregate("sum($0)", {value}, Widened(value->type, 10, 0));
-  const Type type = Type::Of(value->type.IsIntegral() ? kLong : kDouble);
-  return Aggregate("sum($0)", {value->type.IsIntegral() ? value : Cast(value, type)}, type);
+// Of integers, decimals or intervals, with all the digits that DuckDB has.
+ExprPtr Total(const ExprPtr& value) {
+  const int scale = value->type.kind == kDecimal ? value->type.scale : 0;
+  return Aggregate("sum($0)", {value}, Type::Decimal(kMaxDecimalPrecision, scale));
 }
 
-Datum DivideSum(const Arguments& args) {
+Datum FitTotal(const Arguments& args) {
   const Type& type = args.result_type();
+  if (type.kind != kDecimal) return {FitInteger(args[0].unscaled(), type)};
+  try {
+    return {FitDecimal(args[0].unscaled(), type.scale, type)};
+  } catch (const Error&) {
+    throw Error(errc::kArithmeticOverflow, Format("a sum overflows {}", TypeName(type)))
+        .Hint("Use try_sum to get NULL instead.");
+  }
+}
+
+Datum DivideTotal(const Arguments& args) {
+  const Type& type = args.result_type();
+  if (IsInterval(type)) {
+    const int64_t total = FitInteger(args[0].unscaled(), type);
+    return {static_cast<int64_t>(Divide(total, args[1].integer(), Rounding::kHalfUp))};
+  }
   const Wide sum = Rescale(args[0].unscaled(), args.type(0).scale, type.scale);
   return {FitDecimal(Divide(sum, args[1].integer(), Rounding::kHalfUp), type.scale, type)};
 }
 
+template <Kernel kernel>
+Datum OrNull(const Arguments& args) {
+  try {
+    return kernel(args);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+ExprPtr Sum(const Call& call) {
+  const ExprPtr& value = call.args[0];
+  Type type = value->type;
+  if (type.IsFloating())
+    return Aggregate("sum($0)", {Cast(value, Type::Of(kDouble))}, Type::Of(kDouble));
+  if (type.IsNumeric()) type = type.kind == kDecimal ? Widened(type, 10, 0) : Type::Of(kLong);
+  if (call.name == "try_sum") return KernelCall(OrNull<FitTotal>, {Total(value)}, type);
+  // DuckDB checks a cast to a narrower type, but lets a sum pass 38 digits.
+  if (IsInterval(type) || (type.kind == kDecimal && type.precision == kMaxDecimalPrecision))
+    return KernelCall(FitTotal, {Total(value)}, type);
+  return Aggregate("sum($0)", {value}, type);
+}
+
 ExprPtr Average(const Call& call) {
   const ExprPtr& value = call.args[0];
-  if (value->type.kind != kDecimal)
+  const Type& type = value->type;
+  if (type.kind != kDecimal && !IsInterval(type))
     return Aggregate("avg($0)", {Cast(value, Type::Of(kDouble))}, Type::Of(kDouble));
-  return KernelCall(DivideSum, {Sum(call), Aggregate("count($0)", {value}, Type::Of(kLong))},
-                    Widened(value->type, 4, 4));
+  return KernelCall(call.name == "try_avg" ? OrNull<DivideTotal> : DivideTotal,
+                    {Total(value), Aggregate("count($0)", {value}, Type::Of(kLong))},
+                    IsInterval(type) ? Type::Of(type.kind) : Widened(type, 4, 4));
 }
 
 // The first argument, in the row where the last is least or greatest.
@@ -85,13 +123,29 @@ ExprPtr Collect(const Call& call) {
                        {Aggregate(set ? "list(DISTINCT $0)" : "list($0)", call.args, type)}, type);
 }
 
-ExprPtr Percentile(const Call& call) {
-  const Datum share = call.args.size() > 1 ? call.Constant(1) : Datum{0.5};
-  if (share.null() || share.real() < 0 || !(share.real() <= 1)) {
-    throw Error(errc::kInvalidParameterValue, "a percentile lies between 0 and 1");
+Datum Joined(const Arguments& args) {
+  std::optional<std::string> text;
+  for (const Datum& item : args[0].items) {
+    if (item.null()) continue;
+    if (!text) {
+      text.emplace();
+    } else if (!args[1].null()) {
+      *text += args[1].text();
+    }
+    *text += item.text();
   }
-  return Aggregate(Format("quantile_cont($0, CAST('{}' AS DOUBLE))", share.real()), {call.args[0]},
-                   Type::Of(kDouble));
+  return text ? Datum{std::move(*text)} : Datum{};
+}
+
+// The values become text only afterwards, since DISTINCT and WITHIN GROUP go by the values.
+ExprPtr JoinValues(const Call& call) {
+  const Type& given = call.args[0]->type;
+  const Type type = Type::Of(given.kind == kBinary ? kBinary : kString);
+  if (given.IsNested()) throw Mismatch(Format("`{}` cannot take {}", call.name, TypeName(given)));
+  if (call.args.size() > 1) call.Constant(1);
+  const ExprPtr values = Aggregate("list($0)", {call.args[0]}, Type::Array(given));
+  const ExprPtr separator = call.args.size() > 1 ? call.args[1] : NullLiteral();
+  return NullAwareCall(Joined, {Cast(values, Type::Array(type)), Cast(separator, type)}, type);
 }
 
 ExprPtr Neighbour(const Call& call) {
@@ -115,22 +169,17 @@ constexpr Trait kAggregate = Trait::kAggregate;
 constexpr Function kAggregates[] = {
     {"count", "any, any...", Count, kAggregate},
     {"count_if", "boolean -> bigint", "count(CASE WHEN $0 THEN 1 END)", kAggregate},
-    {"sum", "numeric", Sum, kAggregate},
-    {"avg mean", "numeric", Average, kAggregate},
+    {"sum try_sum", "numeric", Sum, kAggregate},
+    {"sum try_sum", "interval", Sum, kAggregate},
+    {"avg mean try_avg", "numeric", Average, kAggregate},
+    {"avg mean try_avg", "interval", Average, kAggregate},
     {"min max", "any", Extreme, kAggregate},
     {"min_by max_by", "any, any", Extreme, kAggregate},
     {"first first_value last last_value any_value", "any, boolean?", FirstOrLast, kAggregate},
     {"collect_list array_agg collect_set", "any", Collect, kAggregate},
     {"bool_and every", "boolean -> boolean", "bool_and($0)", kAggregate},
     {"bool_or any some", "boolean -> boolean", "bool_or($0)", kAggregate},
-    {"stddev stddev_samp std", "double -> double", "stddev_samp($0)", kAggregate},
-    {"stddev_pop", "double -> double", "stddev_pop($0)", kAggregate},
-    {"variance var_samp", "double -> double", "var_samp($0)", kAggregate},
-    {"var_pop", "double -> double", "var_pop($0)", kAggregate},
-    {"median", "double", Percentile, kAggregate},
-    {"percentile percentile_cont", "double, double", Percentile, kAggregate},
-    {"covar_pop", "double, double -> double", "covar_pop($0, $1)", kAggregate},
-    {"covar_samp", "double, double -> double", "covar_samp($0, $1)", kAggregate},
+    {"listagg string_agg", "any, any?", JoinValues, kAggregate},
     {"bit_and", "integral -> first", "bit_and($0)", kAggregate},
     {"bit_or", "integral -> first", "bit_or($0)", kAggregate},
     {"bit_xor", "integral -> first", "bit_xor($0)", kAggregate},
@@ -140,11 +189,11 @@ constexpr Function kAggregates[] = {
 
 constexpr Function kWindows[] = {
     {"row_number", "-> int", "row_number()", Trait::kWindow},
-    {"rank", "-> int", "rank()", Trait::kWindow},
-    {"dense_rank", "-> int", "dense_rank()", Trait::kWindow},
-    {"percent_rank", "-> double", "percent_rank()", Trait::kWindow},
+    {"rank", "any... -> int", "rank()", Trait::kWindow},
+    {"dense_rank", "any... -> int", "dense_rank()", Trait::kWindow},
+    {"percent_rank", "any... -> double", "percent_rank()", Trait::kWindow},
     {"cume_dist", "-> double", "cume_dist()", Trait::kWindow},
-    {"ntile", "int",
+    {"ntile", "int=1",
      [](const Call& call) {
        return SqlCall(Format("ntile({})", PositiveConstant(call, 0)), {}, Type::Of(kInt),
                       Op::kWindow);
@@ -161,7 +210,16 @@ constexpr Function kWindows[] = {
 
 }  // namespace
 
-std::span<const Function> AggregateFunctions() { return kAggregates; }
+std::span<const Function> AggregateFunctions() {
+  static const std::vector<Function> all = [] {
+    std::vector<Function> functions(std::begin(kAggregates), std::end(kAggregates));
+    functions.append_range(StatisticFunctions());
+    functions.append_range(DistributionFunctions());
+    return functions;
+  }();
+  return all;
+}
+
 std::span<const Function> WindowFunctions() { return kWindows; }
 
 }  // namespace sandur::analyzer

@@ -26,10 +26,18 @@ def sandur(warehouse):
 
 
 @pytest.fixture(scope="session")
-def spark(warehouse):
+def started_spark(warehouse):
     engine = Spark(warehouse, TINY_DATA | {"parquet.block.row.count.limit": "100"})
     yield engine
     engine.close()
+
+
+@pytest.fixture(scope="module")
+def spark(started_spark, request):
+    """Interprets expressions, which saves a third of its time, unless they are the subject."""
+    mode = "FALLBACK" if request.path.name.startswith("test_queries") else "NO_CODEGEN"
+    started_spark.session.conf.set("spark.sql.codegen.factoryMode", mode)
+    return started_spark
 
 
 @pytest.fixture

@@ -16,7 +16,9 @@ SANDUR_CONF = {"sandur.catalog.name": ICEBERG_CATALOG}
 # With a few rows, the time goes to starting tasks and to compiling code that runs once.
 TINY_DATA = {
     "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xms1g "
-    "-XX:ReservedCodeCacheSize=256m",
+    "-XX:ReservedCodeCacheSize=256m -Djdk.lang.Process.launchMechanism=VFORK",
+    "spark.sql.codegen.cache.maxEntries": "2000",
+    "spark.sql.constraintPropagation.enabled": "false",
     "spark.sql.shuffle.partitions": "1",
     "spark.default.parallelism": "1",
     "spark.databricks.delta.snapshotPartitions": "1",

@@ -24,7 +24,7 @@ Rows BindValues(Binder& binder, const sql::Values& values) {
     if (row.values.size() != width)
       throw ColumnCountsDiffer("row", width, row.values.size(), row.span);
     for (size_t i = 0; i < width; ++i)
-      columns[i].push_back(BindExpr(binder, *row.values[i], scope));
+      columns[i].push_back(Fold(BindExpr(binder, *row.values[i], scope), binder.zone()));
   }
   std::vector<Exprs> rows(values.rows.size());
   std::vector<Field> fields;

@@ -89,6 +89,11 @@ std::string FoldCase(std::string_view name) {
 }
 
 bool EqualsIgnoreCase(std::string_view a, std::string_view b) {
+  // The names of a wide table mostly differ at their ends.
+  if (!a.empty() && !b.empty() && ((a.back() | b.back()) & 0x80) == 0 &&
+      LowerAscii(a.back()) != LowerAscii(b.back())) {
+    return false;
+  }
   if (std::ranges::equal(a, b, {}, LowerAscii, LowerAscii)) return true;
   return !(IsAscii(a) && IsAscii(b)) && FoldCase(a) == FoldCase(b);
 }

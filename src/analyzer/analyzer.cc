@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "analyzer/assignment.h"
+#include "analyzer/calendar_interval.h"
 #include "analyzer/operators.h"
 #include "analyzer/pushdown.h"
 #include "analyzer/types.h"
@@ -12,7 +13,9 @@ namespace sandur::analyzer {
 
 Query AnalyzeQuery(const Environment& environment, const sql::Query& query) {
   Binder binder(environment);
-  return Finish(BindQuery(binder, query, nullptr), binder.zone());
+  Query analyzed = Finish(BindQuery(binder, query, nullptr), binder.zone());
+  for (const Field& column : analyzed.output) CheckNoCalendarInterval(column.type);
+  return analyzed;
 }
 
 Query AnalyzeRelation(const Environment& environment, const Relation& relation) {

@@ -2,6 +2,7 @@
 #include <array>
 #include <cmath>
 
+#include "analyzer/calendar_interval.h"
 #include "analyzer/cast.h"
 #include "analyzer/numbers.h"
 #include "analyzer/operators.h"
@@ -128,9 +129,7 @@ ExprPtr CalculateDecimals(Arithmetic op, ExprPtr left, ExprPtr right) {
   if (op == kAdd || op == kSubtract) {
     sql = Format("CAST($0 AS {0}) {1} CAST($1 AS {0})", ToString(exact), Symbol(op));
   } else if (op == kMultiply && exact.precision <= kMaxNarrowPrecision) {
-    sql = "$0 * $1";
-  } else if (op == kMultiply) {
-    sql = Format("CAST($0 AS DECIMAL(38,{})) * $1", left->type.scale);
+    sql = "$0 * $1";  // Its wider multiplication is slower than our kernel.
   }
   return Operation(op, {left, right}, exact, sql);
 }
@@ -161,6 +160,11 @@ Datum NegateKernel(const Arguments& args) {
   if (type.kind == kDecimal) return {-args[0].unscaled()};
   if (type.IsFloating()) return {-args[0].real()};
   return {FitInteger(-Int128{args[0].integer()}, type)};
+}
+
+Datum NegateCalendarInterval(const Arguments& args) {
+  const auto [months, days, micros] = CalendarInterval::Of(args[0]);
+  return CalendarInterval::Checked(-Int128{months}, -Int128{days}, -Int128{micros}).ToDatum();
 }
 
 }  // namespace
@@ -204,6 +208,7 @@ ExprPtr Negate(ExprPtr operand) {
     operand = Cast(operand, Type::Of(kDouble));
   }
   const Type type = operand->type;
+  if (IsCalendarInterval(type)) return KernelCall(NegateCalendarInterval, {operand}, type);
   if (!type.IsNumeric() && !IsInterval(type)) throw Mismatch("cannot negate " + TypeName(type));
   return Share({.type = type, .args = {std::move(operand)}, .sql = "-$0", .kernel = NegateKernel});
 }

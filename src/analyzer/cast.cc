@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyzer/calendar_interval.h"
+#include "analyzer/library/variant_values.h"
 #include "analyzer/numbers.h"
 #include "analyzer/types.h"
 #include "core/calendar.h"
 #include "core/text.h"
 #include "core/value_text.h"
+#include "sql/parser.h"
 
 namespace sandur::analyzer {
 namespace {
@@ -22,29 +25,43 @@ bool CanCastNumber(const Type& number, const Type& other) {
          (IsInterval(other) && !number.IsFloating());
 }
 
-bool HasVariant(const Type& type) {
-  return type.kind == kVariant || std::ranges::any_of(type.children, HasVariant, &Field::type);
+// Bare, as '1 02:30', or as a literal whose units are those of the type.
+std::optional<Value> ParseInterval(std::string_view text, const Type& type) {
+  const std::string units = ToUpper(TypeName(type)).substr(sizeof "interval");
+  std::string literal = ToUpper(Trim(text));
+  if (literal.find_first_not_of("0123456789+-:. ") == std::string::npos)
+    literal = Format("INTERVAL '{}' {}", literal, units);
+  if (!literal.starts_with("INTERVAL ") || !literal.ends_with("' " + units) ||
+      std::ranges::count(literal, '\'') != 2) {
+    return std::nullopt;
+  }
+  try {
+    const sql::ExprPtr parsed = sql::ParseExpression(literal);
+    if (const auto* found = std::get_if<sql::Literal>(&parsed->node)) return found->value;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  return std::nullopt;
 }
 
-bool CanCast(const Type& from, const Type& to) {
-  if (from.kind == kNull) return true;
-  if (from.kind == to.kind) {
-    return std::ranges::equal(from.children, to.children, CanCast, &Field::type, &Field::type);
+std::optional<Value> ParseText(std::string_view text, const Type& type, const TimeZone& zone) {
+  if (IsInterval(type)) return ParseInterval(text, type);
+  if (auto value = ParseValue(text, type, zone)) return value;
+  if (type.kind != kTimestamp) return std::nullopt;
+  const std::string_view time = Trim(text);
+  if ((time.starts_with('T') || time.contains(':')) &&
+      ParseValue(Format("1970-01-01T{}", time.substr(time.starts_with('T') ? 1 : 0)), type)) {
+    throw Unsupported("casting a time without a date, which Spark takes as today's,")
+        .Hint("Put a date before it.");
   }
-  if (HasVariant(from) || to.kind == kVariant) throw Unsupported("a cast to or from variant");
-  if (to.kind == kString) return true;
-  if (from.kind == kString) {
-    if (IsInterval(to)) throw Unsupported("a cast from string to an interval");
-    return !to.IsNested() && to.kind != kNull;
-  }
-  if (from.IsNumeric()) return CanCastNumber(from, to);
-  if (to.IsNumeric()) return CanCastNumber(to, from);
-  return IsPointInTime(from) && IsPointInTime(to);
+  return std::nullopt;
 }
 
 std::string ToText(const Datum& value, const Type& type, const TimeZone& zone) {
   if (value.null()) return "null";
   if (IsInterval(type)) return FormatInterval(value.integer(), type);
+  if (IsCalendarInterval(type)) return CalendarInterval::Of(value).ToText();
+  if (type.kind == kVariant) return Variant::Unpack(value).ToJson({});
   if (!type.IsNested()) return FormatValue(value.value, type, zone);
   std::string text;
   for (size_t i = 0; i < value.items.size(); ++i) {
@@ -103,7 +120,7 @@ class ScalarCast {
 
   Value FromText() const {
     if (to_.kind == kBinary) return value_.value;
-    if (auto parsed = ParseValue(value_.text(), to_, zone_)) return *parsed;
+    if (auto parsed = ParseText(value_.text(), to_, zone_)) return *parsed;
     if (to_.kind == kDecimal && ParseValue(value_.text(), Type::Decimal(kMaxDecimalPrecision, 0))) {
       throw Failure(errc::kNumericValueOutOfRange, "it is out of range");
     }
@@ -122,13 +139,19 @@ class ScalarCast {
         if (scale == 0) return double{static_cast<float>(unscaled)};
         return ParseValue(FormatDecimal(unscaled, scale), to_).value_or(Value{});
       case kTimestamp:
-        return Fit(Rescale(unscaled, scale, kMicrosScale, Rounding::kDown));
+        return FromSeconds(Rescale(unscaled, scale, kMicrosScale, Rounding::kDown));
       case kYearMonthInterval:
       case kDayTimeInterval:
         return Fit(Rescale(Wide{unscaled} * UnitLength(to_.kind, UnitsOf(to_).last), scale, 0));
       default:
         return Fit(Rescale(unscaled, scale, 0, Rounding::kDown));
     }
+  }
+
+  // Spark stops an integer at the ends of the range, and lets a decimal wrap around.
+  Value FromSeconds(Wide micros) const {
+    if (from_.kind == kDecimal) return static_cast<int64_t>(micros);
+    return static_cast<int64_t>(std::clamp<Wide>(micros, INT64_MIN, INT64_MAX));
   }
 
   Value FromReal(double number) const {
@@ -196,23 +219,16 @@ Datum CastItems(const Datum& value, const Type& from, const Type& to, const Time
   return result;
 }
 
-Datum TryCastValue(const Datum& value, const Type& from, const Type& to, const TimeZone& zone) {
-  if (value.null()) return {};
-  if (to.IsNested()) return CastItems(value, from, to, zone, TryCastValue);
-  // The usual failure, without the cost of an exception.
-  if (from.kind == kString && to.kind != kString && to.kind != kBinary) {
-    return {ParseValue(value.text(), to, zone).value_or(Value{})};
-  }
-  try {
-    return CastValue(value, from, to, zone);
-  } catch (const Error&) {
-    return {};
-  }
-}
-
 template <ValueCast cast>
 Datum CastKernel(const Arguments& args) {
   return cast(args[0], args.type(0), args.result_type(), args.zone);
+}
+
+void RefuseNamedTime(std::string_view text) {
+  for (const char* word : {"epoch", "now", "today", "yesterday", "tomorrow"}) {
+    if (EqualsIgnoreCase(Trim(text), word))
+      throw Unsupported(Format("'{}' as a time", word)).Hint("Use current_date() or now().");
+  }
 }
 
 ExprPtr MakeCast(ExprPtr expr, const Type& type, Kernel kernel) {
@@ -223,6 +239,8 @@ ExprPtr MakeCast(ExprPtr expr, const Type& type, Kernel kernel) {
                 Format("cannot cast {} to {}", TypeName(from), TypeName(type)));
   }
   if (from.kind == kNull && IsLiteral(expr)) return NullLiteral(type);
+  if (from.kind == kString && IsDatetime(type) && IsLiteral(expr) && !expr->literal.null())
+    RefuseNamedTime(expr->literal.text());
   const bool engine_agrees = IsWidening(from, type) ||
                              (from.IsIntegral() && (type.kind == kString || type.kind == kDouble));
   return Share({.op = Op::kCast,
@@ -233,6 +251,20 @@ ExprPtr MakeCast(ExprPtr expr, const Type& type, Kernel kernel) {
 }
 
 }  // namespace
+
+bool CanCast(const Type& from, const Type& to) {
+  if (from.kind == kNull) return true;
+  if (from.kind == to.kind) {
+    return std::ranges::equal(from.children, to.children, CanCast, &Field::type, &Field::type);
+  }
+  if (from.kind == kVariant) return FitsVariant(to, /*with_objects=*/true);
+  if (to.kind == kVariant) return FitsVariant(from, /*with_objects=*/false);
+  if (to.kind == kString) return true;
+  if (from.kind == kString) return !to.IsNested() && to.kind != kNull && !IsCalendarInterval(to);
+  if (from.IsNumeric()) return CanCastNumber(from, to);
+  if (to.IsNumeric()) return CanCastNumber(to, from);
+  return IsPointInTime(from) && IsPointInTime(to);
+}
 
 ExprPtr Cast(ExprPtr expr, const Type& type) {
   return MakeCast(std::move(expr), type, CastKernel<CastValue>);
@@ -250,8 +282,11 @@ Exprs Unify(Exprs exprs, std::string_view what) {
 
 Datum CastValue(const Datum& value, const Type& from, const Type& to, const TimeZone& zone) {
   if (value.null()) return {};
+  if (from.kind == kVariant && to.kind != kVariant)
+    return Variant::Unpack(value).As(to, zone, /*lenient=*/false);
   if (to.IsNested()) return CastItems(value, from, to, zone, CastValue);
   if (SameStorage(from, to)) return value;
+  if (to.kind == kVariant) return Variant::Of(value, from).Pack();
   if (to.kind != kString) return {ScalarCast(value, from, to, zone).Run()};
   std::string text = ToText(value, from, zone);
   if ((from.kind == kBinary || from.IsNested()) && !IsValidUtf8(text)) {
@@ -261,8 +296,29 @@ Datum CastValue(const Datum& value, const Type& from, const Type& to, const Time
   return {std::move(text)};
 }
 
+Datum TryCastValue(const Datum& value, const Type& from, const Type& to, const TimeZone& zone) {
+  if (value.null()) return {};
+  if (from.kind == kVariant) return Variant::Unpack(value).As(to, zone, /*lenient=*/true);
+  if (to.IsNested()) return CastItems(value, from, to, zone, TryCastValue);
+  // The usual failure, without the cost of an exception.
+  if (from.kind == kString && to.kind != kString && to.kind != kBinary && to.kind != kVariant) {
+    return {ParseText(value.text(), to, zone).value_or(Value{})};
+  }
+  try {
+    return CastValue(value, from, to, zone);
+  } catch (const Error& error) {
+    // Spark's strings can hold any bytes.
+    if (to.kind == kString || error.code() == errc::kUnsupportedFeature) throw;
+    return {};
+  }
+}
+
 bool CastsExactly(const Datum& value, const Type& from, const Type& to, const TimeZone& zone) {
-  return Compare(TryCastValue(TryCastValue(value, from, to, zone), to, from, zone), value) == 0;
+  try {
+    return Compare(TryCastValue(TryCastValue(value, from, to, zone), to, from, zone), value) == 0;
+  } catch (const Error&) {
+    return false;
+  }
 }
 
 }  // namespace sandur::analyzer

@@ -6,6 +6,7 @@
 #include <ranges>
 #include <utility>
 
+#include "analyzer/calendar_interval.h"
 #include "analyzer/cast.h"
 #include "analyzer/types.h"
 #include "core/text.h"
@@ -54,8 +55,10 @@ Overload ReadSignature(const Function& function) {
   Overload overload{&function};
   const size_t arrow = function.signature.find("->");
   if (arrow != std::string_view::npos) overload.result = Trim(function.signature.substr(arrow + 2));
-  for (const std::string& text : Split(function.signature.substr(0, arrow), ',')) {
-    if (!Trim(text).empty()) overload.parameters.push_back(ReadParameter(Trim(text)));
+  for (std::string_view rest = Trim(function.signature.substr(0, arrow)); !rest.empty();) {
+    const size_t end = std::min(rest.find(", "), rest.size());
+    overload.parameters.push_back(ReadParameter(rest.substr(0, end)));
+    rest.remove_prefix(std::min(end + 2, rest.size()));
   }
   return overload;
 }
@@ -84,7 +87,7 @@ const std::vector<Overload>& OverloadsOf(const std::string& name) {
   for (const auto& [known, overloads] : index) names.push_back(known);
   throw Error(errc::kUnresolvedRoutine, Format("no function named `{}`", name))
       .Suggest(ClosestNames(name, names))
-      .Hint("docs/queries.md lists the functions that Sandur has.");
+      .Hint("SHOW FUNCTIONS and docs/functions.md list the functions that Sandur has.");
 }
 
 // Spark's ANSI implicit casts.
@@ -93,7 +96,7 @@ bool CastsImplicitly(const Type& from, const Type& to) {
   if (from.kind == kArray && to.kind == kArray) {
     return CastsImplicitly(from.children[0].type, to.children[0].type);
   }
-  if (from.IsNested() || to.IsNested()) return false;
+  if (from.IsNested() || to.IsNested() || from.kind == kVariant) return false;
   return from.kind == kString || to.kind == kString || (from.IsNumeric() && to.IsNumeric()) ||
          (IsDatetime(from) && IsDatetime(to));
 }
@@ -110,6 +113,7 @@ std::optional<Type> Passed(const Type& given, const std::string& parameter) {
     return keep_or(given.IsNumeric(), null || given.kind == kString, Type::Of(kDouble));
   if (parameter == "integral") return keep_or(given.IsIntegral(), null, Type::Of(kInt));
   if (parameter == "interval") return keep_or(IsInterval(given), false, {});
+  if (parameter == "variant") return keep_or(given.kind == kVariant, null, Type::Of(kVariant));
   if (parameter == "map") return keep_or(given.kind == kMap, false, {});
   if (parameter == "array" || parameter == "array<T>")
     return keep_or(given.kind == kArray, null, Type::Array({}));
@@ -158,6 +162,8 @@ Error NoOverload(const Call& call, const std::vector<Overload>& overloads) {
 
 Type ResultType(const std::string& result, const std::vector<Type>& types) {
   if (result == "first") return types.front();
+  if (result == "variant") return Type::Of(kVariant);
+  if (result == "interval") return CalendarInterval::type();
   if (result == "T") return types.back();
   return result == "array<T>" ? Type::Array(types.back()) : sql::ParseType(result);
 }
@@ -169,8 +175,9 @@ ExprPtr Apply(const Overload& overload, const std::vector<Type>& types, Call& ca
   for (size_t i = call.args.size(); i < overload.parameters.size(); ++i) {
     const Parameter& parameter = overload.parameters[i];
     if (!parameter.fallback) break;
-    call.args.push_back(
-        Fold(Cast(StringLiteral(*parameter.fallback), sql::ParseType(parameter.type)), {}));
+    const ExprPtr value =
+        parameter.fallback == "NULL" ? NullLiteral() : StringLiteral(*parameter.fallback);
+    call.args.push_back(Fold(Cast(value, sql::ParseType(parameter.type)), {}));
   }
   const auto& [names, signature, body, trait] = *overload.function;
   if (body.builder != nullptr) return body.builder(call);
@@ -193,19 +200,31 @@ Datum Call::Constant(size_t index) const {
               Format("argument {} of `{}` must be a literal", index + 1, name));
 }
 
+ExprPtr Call::Bind(std::string function, Exprs arguments) const {
+  return BindFunction({std::move(function), std::move(arguments), environment, zone});
+}
+
 std::span<const FunctionGroup> FunctionTable() {
   static const std::array groups = std::to_array<FunctionGroup>({
       {"Conditional and general", ConditionalFunctions()},
       {"String", StringFunctions()},
+      {"Checking and masking text", TextCheckFunctions()},
       {"Formatting", FormatFunctions()},
       {"Regular expression", PatternFunctions()},
       {"Date and time", DatetimeFunctions()},
       {"Date and time as text", DatetimeTextFunctions()},
+      {"Parts of times and intervals", TimePartFunctions()},
       {"Mathematics", MathFunctions()},
-      {"Array, map and struct", CollectionFunctions()},
+      {"Bits", BitFunctions()},
+      {"Random", RandomFunctions()},
+      {"Array", CollectionFunctions()},
+      {"Map and struct", MapFunctions()},
       {"Lambda", LambdaFunctions()},
       {"JSON", JsonFunctions()},
-      {"Hash and encoding", HashFunctions()},
+      {"Variant", VariantFunctions()},
+      {"CSV", CsvFunctions()},
+      {"Hash and encryption", HashFunctions()},
+      {"Encoding and URL", EncodingFunctions()},
       {"Aggregate", AggregateFunctions()},
       {"Window", WindowFunctions()},
       {"Generator", GeneratorFunctions()},
@@ -217,15 +236,15 @@ Trait TraitOf(const std::string& name) { return OverloadsOf(name).front().functi
 
 ExprPtr BindFunction(Call call) {
   const std::vector<Overload>& overloads = OverloadsOf(call.name);
-  for (const bool allow_casts : {false, true}) {
+  const size_t count = call.args.size();
+  // How many of the first arguments must need no cast.
+  for (const size_t kept : {count, std::min<size_t>(count, 1), size_t{0}}) {
     for (const Overload& overload : overloads) {
-      if (!overload.Takes(call.args.size())) continue;
+      if (!overload.Takes(count)) continue;
       const auto types = Match(overload, call.args);
-      if (!types) continue;
-      bool exact = true;
-      for (size_t i = 0; i < call.args.size(); ++i)
-        exact &= call.args[i]->type.kind == (*types)[i].kind;
-      if (exact || allow_casts) return Apply(overload, *types, call);
+      bool fits = types.has_value();
+      for (size_t i = 0; fits && i < kept; ++i) fits = call.args[i]->type.kind == (*types)[i].kind;
+      if (fits) return Apply(overload, *types, call);
     }
   }
   throw NoOverload(call, overloads);
@@ -235,7 +254,10 @@ std::vector<std::string> DefaultArguments(const std::string& name, size_t count)
   std::vector<std::string> defaults;
   const auto found = OverloadsByName().find(name);
   if (found == OverloadsByName().end()) return defaults;
-  for (const Parameter& parameter : found->second.front().parameters | std::views::drop(count)) {
+  const auto overload =
+      std::ranges::find_if(found->second, [&](const Overload& each) { return each.Takes(count); });
+  if (overload == found->second.end()) return defaults;
+  for (const Parameter& parameter : overload->parameters | std::views::drop(count)) {
     if (parameter.fallback) defaults.push_back(*parameter.fallback);
   }
   return defaults;

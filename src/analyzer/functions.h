@@ -20,9 +20,13 @@ struct Call {
   const TimeZone& zone;
   // Binds the lambda that is argument `index`. It may use fewer parameters than it is offered.
   std::function<Closure(size_t index, const std::vector<Type>& parameters)> bind_lambda{};
+  // The column or field that each argument names, if any. May be shorter than `args`.
+  std::vector<std::string> argument_names{};
 
   // Throws unless the argument folds to a literal.
   Datum Constant(size_t index) const;
+  // A call of another function, for one that is defined by it.
+  ExprPtr Bind(std::string function, Exprs arguments) const;
 };
 
 // For a function whose type or body depends on its arguments.
@@ -84,15 +88,23 @@ std::vector<std::string> DefaultArguments(const std::string& name, size_t count)
 // The parts of the table.
 std::span<const Function> ConditionalFunctions();
 std::span<const Function> StringFunctions();
+std::span<const Function> TextCheckFunctions();
 std::span<const Function> PatternFunctions();
 std::span<const Function> DatetimeFunctions();
 std::span<const Function> DatetimeTextFunctions();
+std::span<const Function> TimePartFunctions();
 std::span<const Function> MathFunctions();
+std::span<const Function> BitFunctions();
+std::span<const Function> RandomFunctions();
+std::span<const Function> MapFunctions();
 std::span<const Function> CollectionFunctions();
 std::span<const Function> LambdaFunctions();
 std::span<const Function> FormatFunctions();
 std::span<const Function> JsonFunctions();
+std::span<const Function> VariantFunctions();
+std::span<const Function> CsvFunctions();
 std::span<const Function> HashFunctions();
+std::span<const Function> EncodingFunctions();
 std::span<const Function> AggregateFunctions();
 std::span<const Function> WindowFunctions();
 std::span<const Function> GeneratorFunctions();

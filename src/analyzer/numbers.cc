@@ -86,6 +86,19 @@ double DecimalToDouble(Int128 unscaled, int scale) {
   return number;
 }
 
+std::string JavaDecimalText(Int128 unscaled, int scale) {
+  std::string digits = FormatDecimal(unscaled < 0 ? -unscaled : unscaled, 0);
+  const int64_t exponent = std::ssize(digits) - 1 - scale;
+  if (exponent >= -6) return FormatDecimal(unscaled, scale);
+  if (digits.size() > 1) digits.insert(1, ".");
+  return Format("{}{}E{}", unscaled < 0 ? "-" : "", digits, exponent);
+}
+
+Type DecimalFor(const Type& number) {
+  if (!number.IsFloating()) return AsDecimal(number);
+  return number.kind == TypeKind::kFloat ? Type::Decimal(14, 7) : Type::Decimal(30, 15);
+}
+
 bool FitsInteger(Int128 value, const Type& type) {
   const bool narrow = type.kind == TypeKind::kDate || type.kind == TypeKind::kYearMonthInterval;
   const int other_bits = narrow ? 32 : 64;

@@ -20,6 +20,10 @@ Wide Rescale(Wide unscaled, int from_scale, int to_scale, Rounding rounding = Ro
 Int128 FitDecimal(Wide unscaled, int scale, const Type& decimal);
 // The nearest double.
 double DecimalToDouble(Int128 unscaled, int scale);
+// As Java's BigDecimal prints it: unlike CAST, with an exponent below 1e-6.
+std::string JavaDecimalText(Int128 unscaled, int scale);
+// The decimal that a function which takes only decimals casts a number to.
+Type DecimalFor(const Type& number);
 
 // For an integral, date, timestamp or interval type.
 bool FitsInteger(Int128 value, const Type& type);

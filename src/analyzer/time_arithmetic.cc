@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analyzer/calendar_interval.h"
 #include "analyzer/cast.h"
 #include "analyzer/numbers.h"
 #include "analyzer/operators.h"
@@ -59,8 +60,34 @@ Datum ScaleInterval(const Arguments& args) {
   return {FitInteger(FitDecimal(scaled, 0, Type::Decimal(kMaxDecimalPrecision, 0)), type)};
 }
 
+Datum AddCalendarInterval(const Arguments& args) {
+  const Type& type = args.result_type();
+  const auto [months, days, micros] = CalendarInterval::Of(args[1]);
+  if (IsTimestamp(type))
+    return {AddToTimestamp(args[0].integer(), type, args.zone, months, days, micros)};
+  if (IsCalendarInterval(type)) {
+    const CalendarInterval start = CalendarInterval::Of(args[0]);
+    return CalendarInterval::Checked(Int128{start.months} + months, Int128{start.days} + days,
+                                     Int128{start.micros} + micros)
+        .ToDatum();
+  }
+  if (micros != 0) {
+    throw Error(errc::kInvalidParameterValue, "hours, minutes or seconds cannot be added to a date")
+        .Hint("Cast the date to timestamp.");
+  }
+  return {FitInteger(AddMonthsToDate(args[0].integer(), months) + days, type)};
+}
+
+Datum DivideIntervals(const Arguments& args) {
+  if (args[1].integer() == 0) throw DivideByZero();
+  return {FitInteger(Int128{args[0].integer()} / args[1].integer(), args.type(0))};
+}
+
+bool IsDuration(const Type& type) { return IsInterval(type) || IsCalendarInterval(type); }
+
 ExprPtr Add(ExprPtr left, ExprPtr right) {
-  if (IsDatetime(right->type)) std::swap(left, right);
+  if (IsDatetime(right->type) || (IsDuration(left->type) && right->type.kind == kString))
+    std::swap(left, right);
   if (left->type.kind == kNull && IsInterval(right->type)) return NullLiteral(right->type);
   if (right->type.kind == kNull) {
     right = NullLiteral(IsInterval(left->type) ? left->type : Type::Of(kDayTimeInterval));
@@ -69,11 +96,15 @@ ExprPtr Add(ExprPtr left, ExprPtr right) {
   const Type& b = right->type;
   if (a.kind == kDate && b.IsIntegral() && b.kind != kLong)
     return KernelCall(AddCounts, {left, right}, a);
+  if (a.kind == kString && (b.kind == kDayTimeInterval || IsCalendarInterval(b)))
+    return Cast(Add(Cast(left, Type::Of(kTimestamp)), right), a);
+  if (IsCalendarInterval(b) && (IsDatetime(a) || IsCalendarInterval(a)))
+    return KernelCall(AddCalendarInterval, {left, right}, a);
   if (!IsInterval(b)) return nullptr;
   if (a.kind == b.kind)
     return KernelCall(AddCounts, {left, right}, CommonType({left, right}, "intervals"));
   if (a.kind == kString)
-    throw Unsupported("adding an interval to a string")
+    throw Unsupported("adding years or months to a string")
         .Hint("Cast the string to a date or timestamp.");
   if (!IsDatetime(a)) return nullptr;
   if (a.kind == kDate && b.kind == kDayTimeInterval && UnitsOf(b).last > 1) {
@@ -83,7 +114,7 @@ ExprPtr Add(ExprPtr left, ExprPtr right) {
 }
 
 ExprPtr Subtract(const ExprPtr& left, const ExprPtr& right) {
-  if (IsInterval(right->type)) return Add(left, Negate(right));
+  if (IsDuration(right->type)) return Add(left, Negate(right));
   if (left->type.kind == kDate && right->type.IsIntegral() && right->type.kind != kLong) {
     return KernelCall(AddCounts, {left, Negate(Cast(right, Type::Of(kLong)))}, left->type);
   }
@@ -127,20 +158,27 @@ int64_t AddMonthsToDate(int64_t days, int64_t months) {
 
 int64_t AddToTimestamp(int64_t timestamp, const Type& type, const TimeZone& zone, int64_t months,
                        int64_t days, Int128 micros) {
-  if (months != 0 || days != 0) {
+  for (const auto& [more_months, more_days] : {std::pair(months, 0L), std::pair(0L, days)}) {
+    if (more_months == 0 && more_days == 0) continue;
     const int64_t local = ToWallClock(timestamp, type, zone);
-    const Int128 day = Int128{AddMonthsToDate(FloorDiv(local, kMicrosPerDay), months)} + days;
-    timestamp = FromWallClock(day * kMicrosPerDay + FloorMod(local, kMicrosPerDay), type, zone);
+    const Int128 day = Int128{AddMonthsToDate(FloorDiv(local, kMicrosPerDay), more_months)};
+    const Int128 moved = (day + more_days) * kMicrosPerDay + FloorMod(local, kMicrosPerDay);
+    // In a repeated hour, the offset stays what it was.
+    const int64_t same_offset = FitInteger(moved - (local - timestamp), type);
+    timestamp = ToWallClock(same_offset, type, zone) == moved ? same_offset
+                                                              : FromWallClock(moved, type, zone);
   }
   return FitInteger(timestamp + micros, type);
 }
 
 ExprPtr CalculateWithTime(Arithmetic op, ExprPtr left, ExprPtr right) {
-  const auto is_time = [](const Type& type) { return IsDatetime(type) || IsInterval(type); };
+  const auto is_time = [](const Type& type) { return IsDatetime(type) || IsDuration(type); };
   if (!is_time(left->type) && !is_time(right->type)) return nullptr;
   if (op == kAdd) return Add(std::move(left), std::move(right));
   if (op == kSubtract) return Subtract(left, right);
   if (op == kMultiply || op == kDivide) return Scale(op, std::move(left), std::move(right));
+  if (op == kIntegerDivide && IsInterval(left->type) && left->type.kind == right->type.kind)
+    return KernelCall(DivideIntervals, {std::move(left), std::move(right)}, Type::Of(kLong));
   return nullptr;
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "analyzer/calendar_interval.h"
 #include "core/calendar.h"
 #include "core/text.h"
 
@@ -32,7 +33,8 @@ Type CommonNumeric(const Type& a, const Type& b) {
 std::optional<Type> CommonWithString(const Type& other) {
   if (other.IsIntegral()) return Type::Of(kLong);
   if (other.IsNumeric()) return Type::Of(kDouble);
-  if (other.IsNested() || IsInterval(other) || other.kind == kVariant) return {};
+  if (other.IsNested() || IsInterval(other) || IsCalendarInterval(other) || other.kind == kVariant)
+    return {};
   return other;
 }
 
@@ -52,7 +54,7 @@ std::optional<Type> CommonNested(const Type& a, const Type& b) {
 
 Type QueryType(const Type& type) {
   if (type.kind == kUuid) return Type::Of(kString);
-  if (type.kind == kFixed) return Type::Of(kBinary);
+  if (type.kind == kFixed && !IsCalendarInterval(type)) return Type::Of(kBinary);
   Type seen{.kind = type.kind, .precision = type.precision, .scale = type.scale};
   for (const Field& child : type.children) {
     seen.children.push_back({.name = child.name,
@@ -65,6 +67,7 @@ Type QueryType(const Type& type) {
 }
 
 std::string TypeName(const Type& type) {
+  if (IsCalendarInterval(type)) return "interval";
   if (IsInterval(type)) return "interval " + UnitsName(type);
   if (!type.IsNested()) return ToString(type);
   std::vector<std::string> parts;
@@ -88,10 +91,10 @@ bool IsInterval(const Type& type) {
   return type.kind == kYearMonthInterval || type.kind == kDayTimeInterval;
 }
 
-bool IsOpaque(const Type& type) { return type.kind >= kTime; }
+bool IsOpaque(const Type& type) { return type.kind >= kTime || IsCalendarInterval(type); }
 
 bool IsOrderable(const Type& type) {
-  return type.kind != kMap && type.kind != kVariant &&
+  return type.kind != kMap && type.kind != kVariant && !IsCalendarInterval(type) &&
          std::ranges::all_of(type.children, IsOrderable, &Field::type);
 }
 

@@ -61,6 +61,8 @@ Outcome Run(Transaction& transaction, const sql::Explain& statement);
 Outcome Run(Transaction& transaction, const sql::ShowCreateTable& statement);
 Outcome Run(Transaction& transaction, const sql::ShowColumns& statement);
 Outcome Run(Transaction& transaction, const sql::ShowTableProperties& statement);
+Outcome Run(Transaction& transaction, const sql::ShowFunctions& statement);
+Outcome Run(Transaction& transaction, const sql::DescribeFunction& statement);
 Outcome Run(Transaction& transaction, const sql::CallProcedure& statement);
 Outcome Run(Transaction& transaction, const sql::Optimize& statement);
 Outcome Run(Transaction& transaction, const sql::Vacuum& statement);

@@ -29,11 +29,50 @@ std::optional<int64_t> ParseOffset(std::string_view text) {
   return text[0] == '-' ? -seconds : seconds;
 }
 
-// The time zone database cannot be asked beyond the years that std::chrono holds.
+// The three-letter names that Java has, and Spark takes.
+std::string_view LongName(std::string_view name) {
+  constexpr std::pair<std::string_view, std::string_view> kNames[] = {
+      {"ACT", "Australia/Darwin"},
+      {"AET", "Australia/Sydney"},
+      {"AGT", "America/Argentina/Buenos_Aires"},
+      {"ART", "Africa/Cairo"},
+      {"AST", "America/Anchorage"},
+      {"BET", "America/Sao_Paulo"},
+      {"BST", "Asia/Dhaka"},
+      {"CAT", "Africa/Harare"},
+      {"CNT", "America/St_Johns"},
+      {"CST", "America/Chicago"},
+      {"CTT", "Asia/Shanghai"},
+      {"EAT", "Africa/Addis_Ababa"},
+      {"ECT", "Europe/Paris"},
+      {"EST", "-05:00"},
+      {"HST", "-10:00"},
+      {"IET", "America/Indiana/Indianapolis"},
+      {"IST", "Asia/Kolkata"},
+      {"JST", "Asia/Tokyo"},
+      {"MIT", "Pacific/Apia"},
+      {"MST", "-07:00"},
+      {"NET", "Asia/Yerevan"},
+      {"NST", "Pacific/Auckland"},
+      {"PLT", "Asia/Karachi"},
+      {"PNT", "America/Phoenix"},
+      {"PRT", "America/Puerto_Rico"},
+      {"PST", "America/Los_Angeles"},
+      {"SST", "Pacific/Guadalcanal"},
+      {"VST", "Asia/Ho_Chi_Minh"}};
+  for (const auto& [short_name, long_name] : kNames) {
+    if (name == short_name) return long_name;
+  }
+  return name;
+}
+
+// The time zone database cannot be asked beyond the years that std::chrono holds. By then only
+// yearly rules apply, and the calendar repeats every 400 years.
 std::chrono::seconds WithinDatabase(int64_t micros) {
-  constexpr int64_t kSecondsIn20000Years = 631'139'040'000;
-  return std::chrono::seconds(
-      std::clamp(FloorDiv(micros, kMicrosPerSecond), -kSecondsIn20000Years, kSecondsIn20000Years));
+  constexpr int64_t kCycle = int64_t{146'097} * 86'400;
+  const int64_t seconds = FloorDiv(micros, kMicrosPerSecond);
+  return std::chrono::seconds(seconds > 2 * kCycle ? kCycle + seconds % kCycle
+                                                   : std::max(seconds, -50 * kCycle));
 }
 
 int64_t Shifted(int64_t micros, int64_t seconds) {
@@ -46,6 +85,7 @@ int64_t Shifted(int64_t micros, int64_t seconds) {
 std::optional<TimeZone> TimeZone::Find(std::string_view name) {
   TimeZone zone;
   zone.name_ = name;
+  name = LongName(name);
   if (name == "Z" || name == "Etc/UTC") return zone;
   for (const std::string_view prefix : {"UTC", "GMT", "UT", ""}) {
     if (!name.starts_with(prefix) || name.empty()) continue;

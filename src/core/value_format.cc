@@ -1,33 +1,28 @@
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 
 #include "core/calendar.h"
+#include "core/floating_digits.h"
 #include "core/text.h"
 #include "core/value_text.h"
 
 namespace sandur {
 namespace {
 
-// As Java prints it: the shortest digits that round-trip, with an exponent outside 1e-3 to 1e7.
+// As Java prints it, with an exponent outside 1e-3 to 1e7.
 template <typename Number>
 std::string FormatFloating(Number number) {
   if (std::isnan(number)) return "NaN";
-  if (std::isinf(number)) return number > 0 ? "Infinity" : "-Infinity";
-  const bool plain =
-      number == 0 || (std::abs(number) >= Number{1e-3} && std::abs(number) < Number{1e7});
-  std::array<char, 48> buffer{};
-  const auto format = plain ? std::chars_format::fixed : std::chars_format::scientific;
-  char* end = std::to_chars(buffer.begin(), buffer.end(), number, format).ptr;
-  if (!plain && std::find(buffer.data(), end, '.') == end) {
-    // Java always prints two digits, and picks the closest pair: 4.9E-324, not 5.0E-324.
-    end = std::to_chars(buffer.begin(), buffer.end(), number, format, 1).ptr;
-  }
-  const std::string_view text(buffer.data(), end);
-  if (plain) return std::string(text) + (text.contains('.') ? "" : ".0");
-  const size_t e = text.find('e');
-  return Format("{}E{}", text.substr(0, e), ParseInteger(text.substr(e + 1)).value_or(0));
+  const std::string sign = std::signbit(number) ? "-" : "";
+  if (std::isinf(number)) return sign + "Infinity";
+  if (number == 0) return sign + "0.0";
+  auto [digits, exponent] = JavaDigits(number);
+  const bool plain = exponent >= -3 && exponent < 7;
+  if (plain && exponent < 0) digits.insert(0, -exponent, '0');
+  const size_t whole = plain ? std::max(exponent, 0) + 1 : 1;
+  digits.resize(std::max(digits.find_last_not_of('0'), whole) + 1, '0');
+  digits.insert(whole, 1, '.');
+  return plain ? sign + digits : Format("{}{}E{}", sign, digits, exponent);
 }
 
 std::string FormatDate(int64_t days) {
@@ -54,6 +49,14 @@ std::string FormatWallClock(int64_t micros, int64_t extra_nanos = 0) {
          FormatTimeOfDay(FloorMod(micros, kMicrosPerDay), extra_nanos);
 }
 
+// At the ends of the range, the wall clock is beyond 64 bits.
+std::string FormatInstant(int64_t micros, const TimeZone& zone) {
+  const int64_t near = std::clamp(micros, INT64_MIN + kMicrosPerDay, INT64_MAX - kMicrosPerDay);
+  const int64_t since_midnight = FloorMod(micros, kMicrosPerDay) + (zone.ToLocal(near) - near);
+  return FormatDate(FloorDiv(micros, kMicrosPerDay) + FloorDiv(since_midnight, kMicrosPerDay)) +
+         " " + FormatTimeOfDay(FloorMod(since_midnight, kMicrosPerDay));
+}
+
 std::string FormatTemporal(int64_t count, TypeKind kind, const TimeZone& zone) {
   const char* sign = count < 0 ? "-" : "";
   switch (kind) {
@@ -62,7 +65,7 @@ std::string FormatTemporal(int64_t count, TypeKind kind, const TimeZone& zone) {
     case TypeKind::kTime:
       return FormatTimeOfDay(count);
     case TypeKind::kTimestamp:
-      return FormatWallClock(zone.ToLocal(count));
+      return FormatInstant(count, zone);
     case TypeKind::kTimestampNtz:
       return FormatWallClock(count);
     case TypeKind::kTimestampNanos:

@@ -65,7 +65,12 @@ std::optional<Value> ParseFloating(std::string_view text) {
   if (text.empty() || !std::string_view("0123456789.").contains(text.front())) return std::nullopt;
   if (std::string_view("dDfF").contains(text.back())) text.remove_suffix(1);
   Number number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  // Java also reads "0x1.8p3".
+  const bool hex = EqualsIgnoreCase(text.substr(0, 2), "0x") &&
+                   text.find_first_of("pP") != std::string_view::npos && text[2] != '-';
+  const auto [end, error] =
+      std::from_chars(text.begin() + (hex ? 2 : 0), text.end(), number,
+                      hex ? std::chars_format::hex : std::chars_format::general);
   if (end != text.end() || error == std::errc::invalid_argument) return std::nullopt;
   if (error == std::errc::result_out_of_range) {
     return sign * (std::strtold(std::string(text).c_str(), nullptr) > 1 ? HUGE_VAL : 0.0);

@@ -167,6 +167,18 @@ std::vector<std::string_view> ParseNames(std::string_view metadata) {
   return names;
 }
 
+std::string EncodeNames(const std::vector<std::string_view>& names) {
+  std::string text;
+  for (const std::string_view name : names) text += name;
+  const size_t width = WidthOf(std::max(text.size(), names.size()));
+  std::string metadata(1, static_cast<char>((width - 1) << 6U | kMetadataVersion));
+  AppendNumber(names.size(), width, metadata);
+  size_t offset = 0;
+  AppendNumber(offset, width, metadata);
+  for (const std::string_view name : names) AppendNumber(offset += name.size(), width, metadata);
+  return metadata + text;
+}
+
 bool IsObject(std::string_view value) { return Is(Basic::kObject, value); }
 bool IsArray(std::string_view value) { return Is(Basic::kArray, value); }
 

@@ -14,6 +14,7 @@ namespace sandur::datafile::variant {
 
 // The dictionary of field names, in the order of their ids.
 std::vector<std::string_view> ParseNames(std::string_view metadata);
+std::string EncodeNames(const std::vector<std::string_view>& names);
 
 struct Member {
   uint32_t name_id = 0;

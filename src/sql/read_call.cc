@@ -72,6 +72,9 @@ void ReadArguments(TokenStream& in, const std::string& function, FunctionCall& c
   } else if (function == "overlay") {
     ReadSeparatedArguments(in, call, {"PLACING", "FROM", "FOR"});
   } else {
+    // The only argument of a generator may be given by name.
+    if (function.contains("explode")) in.Accept("COLLECTION =>");
+    if (function.starts_with("inline")) in.Accept("INPUT =>");
     if (in.AtAny({"DISTINCT", "ALL"}) && !in.AtAny({")", ",", "."}, 1)) {
       call.distinct = in.At("DISTINCT");
       in.Take();
@@ -146,7 +149,9 @@ ExprPtr ReadCall(TokenStream& in, Name name) {
   if (function == "cast" || function == "try_cast") {
     ExprPtr operand = ReadExpression(in);
     in.Expect("AS");
-    Cast cast{std::move(operand), ReadType(in), function == "try_cast"};
+    Cast cast{std::move(operand),
+              in.Accept("VARIANT") ? Type::Of(TypeKind::kVariant) : ReadType(in),
+              function == "try_cast"};
     in.Expect(")");
     return MakeExpr(in, begin, std::move(cast));
   }

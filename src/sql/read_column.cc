@@ -35,8 +35,6 @@ constexpr auto kTypeNames = std::to_array<TypeName>({
     {"TIMESTAMP_LTZ", TypeKind::kTimestamp},
     {"TIMESTAMP_NTZ", TypeKind::kTimestampNtz},
     {"VOID", TypeKind::kNull},
-    {"INTERVAL YEAR TO MONTH", TypeKind::kYearMonthInterval},
-    {"INTERVAL DAY TO SECOND", TypeKind::kDayTimeInterval},
 });
 
 constexpr auto kForeignTypeNames = std::to_array<TypeName>({
@@ -56,6 +54,32 @@ std::optional<Type> TryReadForeignType(TokenStream& in) {
   const auto length = static_cast<int>(in.ReadInteger("a length", 1, INT32_MAX));
   in.Expect(")");
   return Type{.kind = TypeKind::kFixed, .length = length};
+}
+
+// An interval with all of its kind's units leaves them unsaid.
+std::optional<Type> TryReadIntervalType(TokenStream& in) {
+  constexpr std::array<Phrase, 6> kUnits = {"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"};
+  const auto unit_at = [&](size_t ahead) {
+    return static_cast<int>(
+        std::ranges::find_if(kUnits, [&](Phrase unit) { return in.At(unit, ahead); }) -
+        kUnits.begin());
+  };
+  const int first = unit_at(1);
+  if (!in.At("INTERVAL") || first == std::ssize(kUnits)) return std::nullopt;
+  const bool months = first < 2;
+  const int begin = months ? 0 : 2;
+  const int end = months ? 2 : 6;
+  in.Take();
+  in.Take();
+  int last = first;
+  if (in.Accept("TO")) {
+    last = unit_at(0);
+    if (last <= first || last >= end) throw in.Expected("a shorter unit of the same kind");
+    in.Take();
+  }
+  const TypeKind kind = months ? TypeKind::kYearMonthInterval : TypeKind::kDayTimeInterval;
+  if (first == begin && last == end - 1) return Type::Of(kind);
+  return Type{.kind = kind, .precision = first - begin + 1, .scale = last - begin + 1};
 }
 
 Error UnknownType(const TokenStream& in) {
@@ -117,6 +141,7 @@ class ColumnReader {
     for (const TypeName& type : kTypeNames) {
       if (in_.Accept(type.name)) return Type::Of(type.kind);
     }
+    if (std::optional<Type> interval = TryReadIntervalType(in_)) return *std::move(interval);
     if (std::optional<Type> foreign = TryReadForeignType(in_)) return *std::move(foreign);
     if (in_.AcceptAny({"DECIMAL", "DEC", "NUMERIC"})) return ReadDecimal(in_);
     if (in_.AcceptAny({"CHAR", "CHARACTER"})) return ReadText(in_, Declared::kChar);

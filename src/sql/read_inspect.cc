@@ -101,12 +101,18 @@ Statement ReadShow(TokenStream& in) {
   }
   if (in.Accept("TABLES")) return ShowTables{TryReadParent(in), TryReadPattern(in)};
   if (in.Accept("CATALOGS")) return ShowCatalogs{TryReadPattern(in)};
+  if (const bool only_users = in.Accept("USER FUNCTIONS");
+      only_users || in.AcceptAny({"FUNCTIONS", "SYSTEM FUNCTIONS", "ALL FUNCTIONS"})) {
+    TryReadParent(in);  // Functions are seen from every namespace.
+    return ShowFunctions{only_users, TryReadPattern(in)};
+  }
   if (in.Accept("CREATE TABLE")) return ShowCreateTable{in.ReadName("a table name")};
   if (in.Accept("COLUMNS")) return ReadShowColumns(in);
   if (in.Accept("TBLPROPERTIES")) return ReadShowProperties(in);
   if (in.Accept("CURRENT") && AcceptNamespaceWord(in)) return ShowCurrentNamespace{};
   throw in.Expected(
-      "CATALOGS, NAMESPACES, CURRENT NAMESPACE, TABLES, COLUMNS, TBLPROPERTIES or CREATE TABLE");
+      "CATALOGS, NAMESPACES, CURRENT NAMESPACE, TABLES, COLUMNS, TBLPROPERTIES, FUNCTIONS or "
+      "CREATE TABLE");
 }
 
 Statement ReadDescribe(TokenStream& in) {
@@ -114,7 +120,10 @@ Statement ReadDescribe(TokenStream& in) {
     const bool extended = AcceptBeforeName(in, "EXTENDED");
     return DescribeNamespace{in.ReadName("a namespace name"), extended};
   }
-  if (AcceptBeforeName(in, "FUNCTION")) throw in.Unsupported("DESCRIBE FUNCTION");
+  if (AcceptBeforeName(in, "FUNCTION")) {
+    AcceptBeforeName(in, "EXTENDED");
+    return DescribeFunction{in.ReadName("a function name")};
+  }
   if (AcceptBeforeName(in, "DETAIL")) return DescribeDetail{ReadTableOrFolder(in)};
   if (AcceptBeforeName(in, "MAPPING")) return DescribeMapping{ReadTableOrFolder(in)};
   if (AcceptBeforeName(in, "HISTORY")) {

@@ -5,16 +5,14 @@
 #include <algorithm>
 #include <cctype>
 
-#include "sandur/error.h"
+#include "analyzer/value_limits.h"
 
 namespace sandur::analyzer {
 namespace {
 
-constexpr size_t kMostBytes = size_t{1} << 30;
-
 std::string Converted(std::string_view input, size_t room,
                       int (*convert)(uint8_t*, const uint8_t*, int)) {
-  if (room > kMostBytes) throw Error(errc::kLimitExceeded, "a string would be longer than 1 GiB");
+  CheckTextSize(room);
   std::string output(room + 1, '\0');
   output.resize(std::max(
       0, convert(reinterpret_cast<uint8_t*>(output.data()),

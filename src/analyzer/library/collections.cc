@@ -1,11 +1,13 @@
 #include <algorithm>
 #include <set>
 
+#include "analyzer/calendar_interval.h"
 #include "analyzer/cast.h"
 #include "analyzer/functions.h"
 #include "analyzer/operators.h"
 #include "analyzer/time_arithmetic.h"
 #include "analyzer/types.h"
+#include "analyzer/value_limits.h"
 #include "core/calendar.h"
 #include "core/text.h"
 
@@ -16,8 +18,6 @@ using enum TypeKind;
 using Items = std::vector<Datum>;
 using DatumSet = std::set<Datum, DatumLess>;
 
-constexpr Int128 kMaxSequence = 10'000'000;
-
 ExprPtr MakeArray(const Exprs& elements) {
   const Kernel pack = [](const Arguments& args) {
     Datum array = Datum::Nested({});
@@ -26,121 +26,6 @@ ExprPtr MakeArray(const Exprs& elements) {
   };
   const Type element = CommonType(elements, "the elements");
   return NullAwareCall(pack, Unify(elements, "the elements"), Type::Array(element));
-}
-
-Datum MapOf(Items entries, const Arguments& args) {
-  DatumSet seen;
-  for (const Datum& entry : entries) {
-    const Datum& key = entry.items[0];
-    if (key.null()) throw Error(errc::kNullMapKey, "a map key cannot be NULL");
-    if (seen.insert(key).second) continue;
-    const Datum text =
-        CastValue(key, args.result_type().children[0].type, Type::Of(kString), args.zone);
-    throw Error(errc::kDuplicatedMapKey, Format("the map key {} is given twice", text.text()));
-  }
-  return Datum::Nested(std::move(entries));
-}
-
-Datum Zip(const Arguments& args) {
-  const Items& keys = args[0].items;
-  if (keys.size() != args[1].items.size()) {
-    throw Error(errc::kInvalidParameterValue, "a map needs as many values as keys");
-  }
-  Items entries;
-  for (size_t i = 0; i < keys.size(); ++i)
-    entries.push_back(Datum::Nested({keys[i], args[1].items[i]}));
-  return MapOf(std::move(entries), args);
-}
-
-// Of several maps, or of one array of entries.
-Datum JoinEntries(const Arguments& args) {
-  Items entries;
-  for (const Datum* part : args.values) entries.append_range(part->items);
-  return std::ranges::any_of(entries, &Datum::null) ? Datum{} : MapOf(std::move(entries), args);
-}
-
-ExprPtr MapFromEntries(const Call& call) {
-  const Type& entry = call.args[0]->type.children[0].type;
-  if (entry.kind != kStruct || entry.children.size() != 2)
-    throw Mismatch("`map_from_entries` takes an array of structs of a key and a value");
-  CheckOrderable(entry.children[0].type, "a map's key");
-  return KernelCall(JoinEntries, call.args,
-                    Type::Map(entry.children[0].type, entry.children[1].type));
-}
-
-ExprPtr MapEntries(const Call& call) {
-  return KernelCall([](const Arguments& args) { return args[0]; }, call.args,
-                    Type::Array(Type::Struct(call.args[0]->type.children)));
-}
-
-ExprPtr MapConcat(const Call& call) {
-  const Exprs maps = Unify(call.args, "the maps");
-  return KernelCall(JoinEntries, maps, maps[0]->type);
-}
-
-ExprPtr TextToMap(const Call& call) {
-  const auto split = [&](ExprPtr text, ExprPtr pattern, int limit) {
-    return BindFunction({"split",
-                         {std::move(text), std::move(pattern), IntLiteral(limit)},
-                         call.environment,
-                         call.zone});
-  };
-  const Kernel kernel = [](const Arguments& args) -> Datum {
-    if (args[0].null() || args[1].null()) return {};
-    LambdaRunner split_pair(args, 1);
-    Items entries;
-    for (const Datum& pair : args[0].items)
-      entries.emplace_back(split_pair({&pair})).items.resize(2);
-    return MapOf(std::move(entries), args);
-  };
-  const Type text = Type::Of(kString);
-  const ExprPtr between = call.args.size() > 1 ? call.args[1] : StringLiteral(",");
-  const ExprPtr within = call.args.size() > 2 ? call.args[2] : StringLiteral(":");
-  return LambdaCall(kernel, {split(call.args[0], between, -1), within},
-                    {split(ColumnRef(0, text), ColumnRef(1, text), 2), {within}},
-                    Type::Map(text, text));
-}
-
-ExprPtr MapFromArrays(const Exprs& arrays) {
-  const Type& key = arrays[0]->type.children[0].type;
-  CheckOrderable(key, "a map's key");
-  return KernelCall(Zip, arrays, Type::Map(key, arrays[1]->type.children[0].type));
-}
-
-std::pair<Exprs, Exprs> Pairs(const Call& call) {
-  if (call.args.size() % 2 != 0)
-    throw Error(errc::kWrongNumArgs, Format("`{}` takes its arguments in pairs", call.name));
-  std::pair<Exprs, Exprs> pairs;
-  for (size_t i = 0; i < call.args.size(); ++i)
-    (i % 2 == 0 ? pairs.first : pairs.second).push_back(call.args[i]);
-  return pairs;
-}
-
-ExprPtr MakeMap(const Call& call) {
-  const auto [keys, values] = Pairs(call);
-  return MapFromArrays({MakeArray(keys), MakeArray(values)});
-}
-
-ExprPtr NamedStruct(const Call& call) {
-  const auto [keys, values] = Pairs(call);
-  std::vector<std::string> names;
-  for (size_t i = 0; i < keys.size(); ++i) {
-    const Datum name = call.Constant(2 * i);
-    if (keys[i]->type.kind != kString || name.null())
-      throw Mismatch("the names in `named_struct` must be strings");
-    names.push_back(name.text());
-  }
-  return MakeStruct(names, values);
-}
-
-template <size_t side>
-ExprPtr MapSide(const Call& call) {
-  const Kernel pick = [](const Arguments& args) {
-    Datum array = Datum::Nested({});
-    for (const Datum& entry : args[0].items) array.items.push_back(entry.items[side]);
-    return array;
-  };
-  return KernelCall(pick, {call.args[0]}, Type::Array(call.args[0]->type.children[side].type));
 }
 
 Datum Size(const Arguments& args) { return {int64_t{std::ssize(args[0].items)}}; }
@@ -242,16 +127,46 @@ Datum Prepend(const Arguments& args) {
   return array;
 }
 
-void CheckLength(Int128 count) {
-  if (count > kMaxSequence)
-    throw Error(errc::kLimitExceeded, "a function makes an array of at most 10,000,000 elements");
-}
-
 Datum Repeated(const Arguments& args) {
   if (args[1].null()) return {};
   const int64_t count = std::max<int64_t>(args[1].integer(), 0);
-  CheckLength(Int128{count} * std::max<int64_t>(std::ssize(args[0].items), 1));
+  CheckCopies(args[0], count);
   return Datum::Nested(Items(count, args[0]));
+}
+
+// A position beyond either end is reached by adding NULLs.
+Datum Insert(const Arguments& args) {
+  if (args[0].null() || args[1].null()) return {};
+  Items items = args[0].items;
+  const int64_t position = args[1].integer();
+  const int64_t offset = OffsetOf(position, items) + (position < 0 ? 1 : 0);
+  CheckItemCount(std::abs(position));
+  if (offset < 0) items.insert(items.begin(), -offset, Datum{});
+  if (offset > std::ssize(items)) items.resize(offset);
+  items.insert(items.begin() + std::max<int64_t>(offset, 0), args[2]);
+  return Datum::Nested(std::move(items));
+}
+
+Datum Zip(const Arguments& args) {
+  size_t longest = 0;
+  for (const Datum* array : args.values) longest = std::max(longest, array->items.size());
+  CheckItemCount(Int128{longest} * args.size());
+  Items rows(longest, Datum::Nested(Items(args.size())));
+  for (size_t field = 0; field < args.size(); ++field) {
+    for (size_t i = 0; i < args[field].items.size(); ++i)
+      rows[i].items[field] = args[field].items[i];
+  }
+  return Datum::Nested(std::move(rows));
+}
+
+ExprPtr BindZip(const Call& call) {
+  std::vector<Field> fields;
+  for (size_t i = 0; i < call.args.size(); ++i) {
+    const bool named = i < call.argument_names.size() && !call.argument_names[i].empty();
+    fields.push_back(
+        {named ? call.argument_names[i] : std::to_string(i), call.args[i]->type.children[0].type});
+  }
+  return KernelCall(Zip, call.args, Type::Array(Type::Struct(std::move(fields))));
 }
 
 ExprPtr Flatten(const Call& call) {
@@ -278,6 +193,8 @@ Datum Overlap(const Arguments& args) {
 }
 
 Datum JoinItems(const Arguments& args) {
+  CheckTextSize(Int128{std::ssize(args[0].items)} *
+                (args[1].text().size() + (args.size() > 2 ? args[2].text().size() : 0)));
   std::vector<std::string> parts;
   for (const Datum& item : args[0].items) {
     if (!item.null() || args.size() > 2) parts.push_back((item.null() ? args[2] : item).text());
@@ -293,7 +210,7 @@ Datum Sequence(const Arguments& args) {
     throw Error(errc::kInvalidParameterValue, "the step of a sequence must lead to its end");
   }
   const Int128 count = distance == 0 ? 1 : distance / step + 1;
-  CheckLength(count);
+  CheckItemCount(count);
   Datum array = Datum::Nested({});
   for (Int128 i = 0; i < count; ++i)
     array.items.push_back({static_cast<int64_t>(start + i * step)});
@@ -305,46 +222,54 @@ ExprPtr BindSequence(const Call& call) {
   return KernelCall(Sequence, args, Type::Array(args[0]->type));
 }
 
-Datum DateSequence(const Arguments& args) {
-  const bool by_month = args.type(2).kind == kYearMonthInterval;
-  const int64_t step = by_month ? args[2].integer() : args[2].integer() / kMicrosPerDay;
-  if (!by_month && args[2].integer() % kMicrosPerDay != 0)
-    throw Unsupported("a sequence of dates whose step is not whole days");
-  const int64_t start = args[0].integer();
-  const int64_t end = args[1].integer();
-  if (step == 0 || (end != start && (step < 0) != (end < start)))
-    throw Error(errc::kInvalidParameterValue, "the step of a sequence must lead to its end");
-  CheckLength((end - start) / step);
-  Items days;
-  for (int64_t day = start; step > 0 ? day <= end : day >= end;) {
-    days.push_back({day});
-    day = by_month ? AddMonthsToDate(start, step * std::ssize(days)) : day + step;
-  }
-  return Datum::Nested(std::move(days));
+CalendarInterval StepOf(const Arguments& args) {
+  if (args.size() == 2) return {.days = args[1].integer() < args[0].integer() ? -1 : 1};
+  if (IsCalendarInterval(args.type(2))) return CalendarInterval::Of(args[2]);
+  const int64_t count = args[2].integer();
+  if (args.type(2).kind == kYearMonthInterval) return CalendarInterval::Checked(count, 0, 0);
+  return CalendarInterval::Checked(0, count / kMicrosPerDay, count % kMicrosPerDay);
 }
 
-ExprPtr BindDateSequence(const Call& call) {
-  if (call.args[0]->type.kind != kDate || call.args[1]->type.kind != kDate)
-    throw Unsupported("a sequence of anything but integers or dates");
-  return KernelCall(call.args.size() == 2 ? Sequence : DateSequence, call.args,
-                    Type::Array(Type::Of(kDate)));
+// Each element is reckoned from the start, so the end of a short month does not carry on.
+Datum TimeSequence(const Arguments& args) {
+  const auto [months, days, micros] = StepOf(args);
+  const Type& type = args.type(0);
+  const int64_t start = args[0].integer();
+  const int64_t end = args[1].integer();
+  const bool forward = months > 0 || days > 0 || micros > 0;
+  if (forward == (months < 0 || days < 0 || micros < 0) ||
+      (end != start && forward != (end > start)))
+    throw Error(errc::kInvalidParameterValue, "the step of a sequence must lead to its end");
+  if (type.kind == kDate && micros != 0)
+    throw Unsupported("a sequence of dates whose step is not whole days");
+  const Int128 least = (Int128{months} * 28 + days) * kMicrosPerDay + micros;
+  CheckItemCount((Int128{end} - start) * (type.kind == kDate ? kMicrosPerDay : 1) / least);
+  Items times;
+  for (int64_t time = start; forward ? time <= end : time >= end;) {
+    times.push_back({time});
+    const int64_t n = std::ssize(times);
+    time = type.kind == kDate
+               ? AddMonthsToDate(start, n * months) + n * days
+               : AddToTimestamp(start, type, args.zone, n * months, n * days, Int128{n} * micros);
+  }
+  return Datum::Nested(std::move(times));
+}
+
+ExprPtr BindTimeSequence(const Call& call) {
+  Exprs args = Unify({call.args[0], call.args[1]}, "the ends of a sequence");
+  if (call.args.size() > 2) args.push_back(call.args[2]);
+  const Type& last = args.back()->type;
+  if (!IsDatetime(args[0]->type) ||
+      (args.size() > 2 && !IsInterval(last) && !IsCalendarInterval(last)))
+    throw Mismatch("`sequence` takes integers, or dates or timestamps with an interval");
+  return KernelCall(TimeSequence, args, Type::Array(args[0]->type));
 }
 
 ExprPtr MapValue(const Call& call) { return ElementOf(call.args[0], call.args[1]); }
 
 constexpr Function kFunctions[] = {
     {"array", "any...", [](const Call& call) { return MakeArray(call.args); }},
-    {"map", "any...", MakeMap},
-    {"named_struct", "any, any, any...", NamedStruct},
-    {"map_from_arrays", "array, array", [](const Call& call) { return MapFromArrays(call.args); }},
-    {"map_keys", "map", MapSide<0>},
-    {"map_values", "map", MapSide<1>},
-    {"map_contains_key", "map, any",
-     [](const Call& call) {
-       return BindFunction(
-           {"array_contains", {MapSide<0>(call), call.args[1]}, call.environment, call.zone});
-     }},
-    {"size cardinality array_size", "array -> int", Size},
+    {"size cardinality array_size", "array -> int", {"len($0)", Size}},
     {"size cardinality", "map -> int", Size},
     {"element_at", "array<T>, int -> T", ElementAt<false>},
     {"try_element_at", "array<T>, int -> T", ElementAt<true>},
@@ -373,15 +298,13 @@ constexpr Function kFunctions[] = {
      }},
     {"array_join", "array<string>, string, string? -> string", JoinItems},
     {"sequence", "integral, integral, integral?", BindSequence},
-    {"sequence", "any, any, interval?", BindDateSequence},
+    {"sequence", "any, any, any?", BindTimeSequence},
     {"array_prepend", "array<T>, T -> array<T>", Prepend, Trait::kTakesNulls},
     {"array_repeat", "T, int -> array<T>", Repeated, Trait::kTakesNulls},
     {"arrays_overlap", "array<T>, array<T> -> boolean", Overlap},
     {"flatten", "array", Flatten},
-    {"map_entries", "map", MapEntries},
-    {"map_from_entries", "array", MapFromEntries},
-    {"map_concat", "map, map...", MapConcat},
-    {"str_to_map", "string, string?, string?", TextToMap},
+    {"array_insert", "array<T>, int, T -> array<T>", Insert, Trait::kTakesNulls},
+    {"arrays_zip", "array, array...", BindZip},
 };
 
 }  // namespace

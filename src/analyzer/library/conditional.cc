@@ -1,4 +1,9 @@
+#include <pwd.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <array>
+#include <cstdlib>
 
 #include "analyzer/cast.h"
 #include "analyzer/functions.h"
@@ -49,6 +54,51 @@ ExprPtr AssertTrue(const Call& call) {
   return Case({call.args[0]}, {NullLiteral(), NullAwareCall(RaiseError, {message}, {})});
 }
 
+ExprPtr Decode(const Call& call) {
+  const Exprs& args = call.args;
+  if (args[0]->nondeterministic)
+    throw Unsupported("`decode` of a random value").Hint("Compute it in a subquery.");
+  Exprs conditions;
+  Exprs results;
+  for (size_t i = 1; i + 1 < args.size(); i += 2) {
+    conditions.push_back(Comparison(Op::kNullSafeEqual, args[0], args[i]));
+    results.push_back(args[i + 1]);
+  }
+  results.push_back(args.size() % 2 == 0 ? args.back() : NullLiteral(Type::Of(kString)));
+  return Case(conditions, std::move(results));
+}
+
+Datum Elt(const Arguments& args) {
+  if (args[0].null()) return {};
+  const int64_t index = args[0].integer();
+  if (index >= 1 && index < std::ssize(args.values)) return args[index];
+  throw Error(errc::kInvalidArrayIndex,
+              Format("`elt` has no value {} among its {}", index, args.size() - 1));
+}
+
+ExprPtr BindElt(const Call& call) {
+  Exprs args = call.args;
+  const auto values = std::span(args).subspan(1);
+  const bool bytes =
+      std::ranges::all_of(values, [](const ExprPtr& value) { return value->type.kind == kBinary; });
+  const Type type = Type::Of(bytes ? kBinary : kString);
+  for (ExprPtr& value : values) {
+    if (value->type.IsNested()) throw Mismatch("`elt` cannot take " + TypeName(value->type));
+    value = Cast(value, type);
+  }
+  return NullAwareCall(Elt, std::move(args), type);
+}
+
+ExprPtr CurrentUser(const Call& /*call*/) {
+  if (const char* name = std::getenv("SPARK_USER")) return StringLiteral(name);
+  std::array<char, 16'384> buffer{};
+  passwd entry{};
+  passwd* found = nullptr;
+  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
+  if (found != nullptr) return StringLiteral(found->pw_name);
+  throw Error(errc::kInvalidSetting, "the user has no name").Hint("Set $SPARK_USER.");
+}
+
 template <TypeKind kind>
 ExprPtr CastTo(const Call& call) {
   return Cast(call.args[0], Type::Of(kind));
@@ -75,7 +125,9 @@ constexpr Function kFunctions[] = {
     {"raise_error", "string",
      [](const Call& call) { return NullAwareCall(RaiseError, call.args, {}); }},
     {"assert_true", "boolean, string?", AssertTrue},
-    {"uuid", "-> string", "uuid()", Trait::kRandom},
+    {"decode", "any, any, any, any...", Decode},
+    {"elt", "int, any, any...", BindElt},
+    {"current_user session_user user", "", CurrentUser},
     {"current_catalog", "",
      [](const Call& call) { return StringLiteral(call.environment.current_catalog); }},
     {"current_database current_schema", "",
@@ -87,6 +139,7 @@ constexpr Function kFunctions[] = {
     {"bigint", "any", CastTo<kLong>},
     {"float", "any", CastTo<kFloat>},
     {"double", "any", CastTo<kDouble>},
+    {"decimal", "any", [](const Call& call) { return Cast(call.args[0], Type::Decimal(10, 0)); }},
     {"string", "any", CastTo<kString>},
     {"binary", "any", CastTo<kBinary>},
     {"date", "any", CastTo<kDate>},

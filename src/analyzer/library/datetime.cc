@@ -15,33 +15,8 @@ using enum TypeKind;
 
 constexpr int64_t kMicrosPerMinute = 60 * kMicrosPerSecond;
 
-template <int64_t (WallClock::*part)() const>
-Datum Part(const Arguments& args) {
-  return {(WallClock::Of(args, 0).*part)()};
-}
-
 ExprPtr Now(const Call& call) {
   return Literal({call.environment.now_micros}, Type::Of(kTimestamp));
-}
-
-ExprPtr Extract(const Call& call) {
-  static const std::map<std::string, std::string> kFunctionOf = {
-      {"year", "year"},     {"years", "year"},          {"quarter", "quarter"}, {"month", "month"},
-      {"months", "month"},  {"week", "weekofyear"},     {"day", "day"},         {"days", "day"},
-      {"dow", "dayofweek"}, {"dayofweek", "dayofweek"}, {"doy", "dayofyear"},   {"hour", "hour"},
-      {"hours", "hour"},    {"minute", "minute"},       {"minutes", "minute"}};
-  const Datum field = call.Constant(0);
-  if (field.null()) return NullLiteral(Type::Of(kDouble));
-  const std::string name = ToLower(field.text());
-  if (name == "second" || name == "seconds") {
-    const Kernel seconds = [](const Arguments& args) {
-      return Datum{Int128{WallClock::Of(args, 0).micros % kMicrosPerMinute}};
-    };
-    return KernelCall(seconds, {call.args[1]}, Type::Decimal(8, 6));
-  }
-  const auto found = kFunctionOf.find(name);
-  if (found == kFunctionOf.end()) throw Unsupported("extracting " + QuoteString(field.text()));
-  return BindFunction({found->second, {call.args[1]}, call.environment, call.zone});
 }
 
 // A unit is so many months or else so many microseconds.
@@ -71,6 +46,7 @@ std::optional<Unit> FindUnit(const std::string& name) {
 }
 
 Unit UnitOf(const Datum& name) {
+  if (EqualsIgnoreCase(name.text(), "dayofyear")) return {0, kMicrosPerDay};
   if (const auto unit = FindUnit(name.text())) return *unit;
   throw Unsupported("the unit " + QuoteString(name.text()));
 }
@@ -138,17 +114,6 @@ Datum MonthsBetween(const Arguments& args) {
   return {args[2].flag() ? std::floor(exact * 1e8 + 0.5) / 1e8 : exact};
 }
 
-Datum MakeDate(const Arguments& args) {
-  const int64_t year = args[0].integer();
-  const auto month = static_cast<int>(args[1].integer());
-  const auto day = static_cast<int>(args[2].integer());
-  if (month < 1 || month > 12 || day < 1 || day > DaysInMonth(year, month)) {
-    throw Error(errc::kInvalidParameterValue,
-                Format("there is no date {}-{}-{}", year, month, day));
-  }
-  return {FitInteger(DaysFromDate({year, month, day}), args.result_type())};
-}
-
 template <int sign>
 Datum AddDays(const Arguments& args) {
   return {FitInteger(args[0].integer() + sign * args[1].integer(), args.result_type())};
@@ -164,10 +129,25 @@ Datum SinceEpoch(const Arguments& args) {
   return {FloorDiv(args[0].integer(), micros)};
 }
 
-TimeZone ZoneOf(const Datum& name) {
-  if (auto zone = TimeZone::Find(name.text())) return *zone;
-  throw Error(errc::kInvalidParameterValue,
-              Format("no time zone named {}", QuoteString(name.text())));
+Datum FromSeconds(const Arguments& args) {
+  const Type& type = args.type(0);
+  if (type.IsIntegral()) return FromEpoch<kMicrosPerSecond>(args);
+  if (type.kind == kDecimal) {
+    const Wide micros = Rescale(args[0].unscaled(), type.scale, 6, Rounding::kDown);
+    if (Rescale(micros, 6, type.scale) != args[0].unscaled())
+      throw Error(errc::kInvalidParameterValue, "a timestamp holds only whole microseconds");
+    return {FitInteger(FitDecimal(micros, 0, Type::Decimal(kMaxDecimalPrecision, 0)),
+                       args.result_type())};
+  }
+  if (!std::isfinite(args[0].real())) return {};
+  const double micros = args[0].real() * kMicrosPerSecond;
+  return {micros >= 0x1p63 ? INT64_MAX : static_cast<int64_t>(std::max(micros, -0x1p63))};
+}
+
+Datum ConvertZone(const Arguments& args) {
+  const TimeZone source = args.size() == 3 ? ZoneNamed(args[0]) : args.zone;
+  const size_t time = args.size() - 1;
+  return {ZoneNamed(args[time - 1]).ToLocal(source.ToInstant(args[time].integer()))};
 }
 
 constexpr Function kFunctions[] = {
@@ -176,18 +156,6 @@ constexpr Function kFunctions[] = {
     {"localtimestamp", "",
      [](const Call& call) { return Cast(Now(call), Type::Of(kTimestampNtz)); }},
     {"current_timezone", "", [](const Call& call) { return StringLiteral(call.zone.name()); }},
-    {"year", "date -> int", Part<&WallClock::year>},
-    {"quarter", "date -> int", Part<&WallClock::quarter>},
-    {"month", "date -> int", Part<&WallClock::month>},
-    {"weekofyear", "date -> int", Part<&WallClock::week>},
-    {"day dayofmonth", "date -> int", Part<&WallClock::day>},
-    {"dayofweek", "date -> int", Part<&WallClock::day_of_week>},
-    {"weekday", "date -> int", Part<&WallClock::weekday>},
-    {"dayofyear", "date -> int", Part<&WallClock::day_of_year>},
-    {"hour", "datetime -> int", Part<&WallClock::hour>},
-    {"minute", "datetime -> int", Part<&WallClock::minute>},
-    {"second", "datetime -> int", Part<&WallClock::second>},
-    {"extract date_part datepart", "string, datetime", Extract},
     {"date_add dateadd", "date, int -> date", AddDays<1>},
     {"date_sub", "date, int -> date", AddDays<-1>},
     {"datediff date_diff", "date, date -> int", AddDays<-1>},
@@ -203,19 +171,20 @@ constexpr Function kFunctions[] = {
     {"timestampadd", "string, bigint, datetime",
      [](const Call& call) { return KernelCall(AddUnits, call.args, call.args[2]->type); }},
     {"timestampdiff", "string, timestamp, timestamp -> bigint", CountUnits},
-    {"make_date", "int, int, int -> date", MakeDate},
     {"unix_date", "date -> int", SinceEpoch<1>},
     {"date_from_unix_date", "int -> date", FromEpoch<1>},
     {"unix_seconds", "timestamp -> bigint", SinceEpoch<kMicrosPerSecond>},
     {"unix_millis", "timestamp -> bigint", SinceEpoch<1000>},
     {"unix_micros", "timestamp -> bigint", SinceEpoch<1>},
-    {"timestamp_seconds", "integral -> timestamp", FromEpoch<kMicrosPerSecond>},
+    {"timestamp_seconds", "numeric -> timestamp", FromSeconds},
     {"timestamp_millis", "integral -> timestamp", FromEpoch<1000>},
     {"timestamp_micros", "integral -> timestamp", FromEpoch<1>},
     {"from_utc_timestamp", "timestamp, string -> timestamp",
-     [](const Arguments& args) { return Datum{ZoneOf(args[1]).ToLocal(args[0].integer())}; }},
+     [](const Arguments& args) { return Datum{ZoneNamed(args[1]).ToLocal(args[0].integer())}; }},
     {"to_utc_timestamp", "timestamp, string -> timestamp",
-     [](const Arguments& args) { return Datum{ZoneOf(args[1]).ToInstant(args[0].integer())}; }},
+     [](const Arguments& args) { return Datum{ZoneNamed(args[1]).ToInstant(args[0].integer())}; }},
+    {"convert_timezone", "string, string, timestamp_ntz -> timestamp_ntz", ConvertZone},
+    {"convert_timezone", "string, timestamp_ntz -> timestamp_ntz", ConvertZone},
 };
 
 }  // namespace

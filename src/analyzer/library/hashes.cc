@@ -3,20 +3,18 @@
 
 #include <array>
 #include <bit>
-#include <charconv>
 #include <cmath>
 #include <cstring>
 
 #include "analyzer/functions.h"
-#include "analyzer/library/base64.h"
+#include "analyzer/library/aes.h"
+#include "analyzer/library/or_null.h"
 #include "analyzer/types.h"
 #include "core/text.h"
 #include "datafile/xxhash.h"
 
 namespace sandur::analyzer {
 namespace {
-
-constexpr size_t kBase64Line = 76;
 
 using enum TypeKind;
 
@@ -117,97 +115,41 @@ Datum Crc32(const Arguments& args) {
       static_cast<int64_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()))};
 }
 
-Datum HexOfBytes(const Arguments& args) {
-  std::string hex;
-  for (const char byte : args[0].text()) hex += Format("{:02X}", static_cast<uint8_t>(byte));
-  return {std::move(hex)};
+Datum Encrypt(const Arguments& args) {
+  const Aes cipher{args[1].text(), args[2].text(), args[3].text(), args[5].text()};
+  return {cipher.Encrypt(args[0].text(), args[4].text())};
 }
 
-Datum Unhex(const Arguments& args) {
-  const std::string hex = (args[0].text().size() % 2 == 0 ? "" : "0") + args[0].text();
-  std::string bytes;
-  for (const char* pair = hex.data(); pair != hex.data() + hex.size(); pair += 2) {
-    uint8_t byte = 0;
-    if (std::from_chars(pair, pair + 2, byte, 16).ptr != pair + 2) return {};
-    bytes += static_cast<char>(byte);
-  }
-  return {std::move(bytes)};
+Datum Decrypt(const Arguments& args) {
+  const Aes cipher{args[1].text(), args[2].text(), args[3].text(), args[4].text()};
+  return {cipher.Decrypt(args[0].text())};
 }
 
-// Spark writes MIME's lines.
-Datum Base64(const Arguments& args) {
-  const std::string text = EncodeBase64(args[0].text());
-  std::string lines;
-  for (size_t at = 0; at < text.size(); at += kBase64Line)
-    lines += (at == 0 ? "" : "\r\n") + text.substr(at, kBase64Line);
-  return {std::move(lines)};
-}
-
-Datum Unbase64(const Arguments& args) {
-  if (std::optional<std::string> bytes = DecodeBase64(args[0].text())) return {*std::move(bytes)};
-  throw Error(errc::kInvalidParameterValue,
-              Format("{} is not Base64", QuoteString(FirstCodePoints(args[0].text(), 100))));
-}
-
-// Between a string and its bytes, either way.
-Datum Recode(const Arguments& args) {
-  if (ToUpper(args[1].text()) != "UTF-8")
-    throw Unsupported(Format("the character set {}", QuoteString(args[1].text())))
-        .Hint("Use UTF-8.");
-  if (!IsValidUtf8(args[0].text()))
-    throw Error(errc::kInvalidParameterValue, "the bytes are not valid UTF-8");
-  return args[0];
-}
-
-Datum UrlEncode(const Arguments& args) {
-  std::string text;
-  for (const char c : args[0].text()) {
-    const bool plain = (c > 0 && std::isalnum(c) != 0) || std::string_view(".-*_ ").contains(c);
-    text += plain ? std::string(1, c == ' ' ? '+' : c) : Format("%{:02X}", static_cast<uint8_t>(c));
-  }
-  return {std::move(text)};
-}
-
-Datum UrlDecode(const Arguments& args) {
-  const auto malformed = [&] {
-    return Error(
-        errc::kInvalidParameterValue,
-        Format("{} is not URL-encoded UTF-8", QuoteString(FirstCodePoints(args[0].text(), 100))));
+// Each row needs its own initialisation vector, so a random argument keeps it from being folded.
+ExprPtr BindEncrypt(const Call& call) {
+  const auto is = [&](size_t index, std::string_view text) {
+    const Datum value = Fold(call.args[index], call.zone)->literal;
+    return value.null() ? std::nullopt : std::optional(EqualsIgnoreCase(value.text(), text));
   };
-  std::string text;
-  for (std::string_view rest = args[0].text(); !rest.empty();) {
-    auto byte = static_cast<uint8_t>(rest[0] == '+' ? ' ' : rest[0]);
-    if (rest[0] == '%' &&
-        (rest.size() < 3 ||
-         std::from_chars(&rest[1], rest.data() + 3, byte, 16).ptr != rest.data() + 3))
-      throw malformed();
-    text += static_cast<char>(byte);
-    rest.remove_prefix(rest[0] == '%' ? 3 : 1);
-  }
-  if (!IsValidUtf8(text)) throw malformed();
-  return {std::move(text)};
+  Exprs args = call.args;
+  if (is(2, "ECB") != true && is(4, "") != false) args.push_back(call.Bind("rand", {}));
+  return KernelCall(Encrypt, std::move(args), Type::Of(kBinary));
 }
+
+constexpr std::string_view kDecryptSignature =
+    "binary, binary, string='GCM', string='DEFAULT', binary='' -> binary";
 
 constexpr Function kFunctions[] = {
     {"md5", "binary -> string", {"md5($0)", Digest<EVP_md5>}},
     {"sha1 sha", "binary -> string", {"sha1($0)", Digest<EVP_sha1>}},
     {"sha2", "binary, int", Sha2},
     {"crc32", "binary -> bigint", Crc32},
-    {"hex", "bigint -> string",
-     [](const Arguments& args) {
-       return Datum{Format("{:X}", static_cast<uint64_t>(args[0].integer()))};
-     }},
-    {"hex", "binary -> string", HexOfBytes},
-    {"hex", "string -> string", HexOfBytes},
-    {"unhex", "string -> binary", Unhex},
-    {"base64", "binary -> string", Base64},
-    {"unbase64", "string -> binary", Unbase64},
-    {"encode", "string, string -> binary", Recode},
-    {"decode", "binary, string -> string", Recode},
-    {"url_encode", "string -> string", UrlEncode},
-    {"url_decode", "string -> string", UrlDecode},
     {"hash", "any, any...", BindHash<uint32_t, SparkMurmur3>},
     {"xxhash64", "any, any...", BindHash<uint64_t, XxHash64>},
+    {"aes_encrypt", "binary, binary, string='GCM', string='DEFAULT', binary='', binary=''",
+     BindEncrypt},
+    {"aes_decrypt", kDecryptSignature, Decrypt},
+    {"try_aes_decrypt", kDecryptSignature, OrNull<Decrypt>},
 };
 
 }  // namespace

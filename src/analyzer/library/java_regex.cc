@@ -16,6 +16,7 @@ namespace sandur::analyzer {
 namespace {
 
 constexpr size_t kMaxCachedPatterns = 64;
+constexpr int kMostGroups = 1000;
 constexpr std::array<std::string_view, 5> kLineEnds = {"\n", "\r", "\u0085", "\u2028", "\u2029"};
 
 Error Refused(const std::string& pattern, std::string_view reason) {
@@ -30,6 +31,7 @@ struct Compiled {
   std::unique_ptr<RE2> regex;
   // Each of these means something else to RE2 on some texts, which are then refused.
   bool has_dollar = false;
+  bool ignores_case = false;
   bool depends_on_letters = false;
 };
 
@@ -50,7 +52,13 @@ Compiled Compile(const std::string& pattern) {
     if (rest.starts_with(known)) flags = known;
   }
   rest.remove_prefix(flags.size());
-  compiled.depends_on_letters = flags.contains('i');
+  // On a pattern in ASCII, the two fold alike but for the Kelvin sign and the long s.
+  compiled.ignores_case = flags.contains('i');
+  compiled.depends_on_letters =
+      compiled.ignores_case && (CountCodePoints(rest) != rest.size() || rest.contains("\\p") ||
+                                rest.contains("\\P") || rest.contains("\\x"));
+  if (std::ranges::count(rest, '(') > kMostGroups)
+    throw Error(errc::kLimitExceeded, Format("a pattern has more than {} groups", kMostGroups));
   std::string translated = flags;
   bool in_class = false;
   for (size_t i = 0; i < rest.size(); ++i) {
@@ -95,7 +103,8 @@ void ForEachMatch(std::string_view text, const std::string& pattern,
     throw Unsupported("`$` on a text that ends with a line break")
         .Hint("Write \\z for the very end.");
   }
-  if (compiled.depends_on_letters && CountCodePoints(text) != text.size()) {
+  if ((compiled.depends_on_letters && CountCodePoints(text) != text.size()) ||
+      (compiled.ignores_case && (text.contains("\u212A") || text.contains("\u017F")))) {
     throw Unsupported("(?i) or \\b on a text that is not ASCII").Hint("Match lower(text) instead.");
   }
   std::vector<std::string_view> groups(compiled.regex->NumberOfCapturingGroups() + 1);

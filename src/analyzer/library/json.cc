@@ -1,11 +1,12 @@
 #include <algorithm>
 
 #include "analyzer/functions.h"
+#include "analyzer/library/inferred_types.h"
+#include "analyzer/library/json_path.h"
 #include "analyzer/library/json_values.h"
+#include "analyzer/library/record_options.h"
 #include "analyzer/types.h"
-#include "core/schema.h"
 #include "core/text.h"
-#include "sql/parser.h"
 
 namespace sandur::analyzer {
 namespace {
@@ -19,37 +20,13 @@ const JsonValue* MemberOf(const JsonValue* object, std::string_view name) {
   return found == object->children.end() || found->kind == Json::kNull ? nullptr : &*found;
 }
 
-// Takes `.name`, `['name']` or `[0]` off the front of `path`. Null if that leads nowhere.
-const JsonValue* Step(const JsonValue* from, std::string_view& path) {
-  const bool dotted = path.starts_with('.');
-  const size_t end = dotted ? std::min(path.find_first_of(".[", 1), path.size()) : path.find(']');
-  if (end == std::string_view::npos || end < 2 || (!dotted && !path.starts_with('[')))
-    throw Unsupported(Format("{} in a JSON path", QuoteString(path)));
-  const std::string_view step = path.substr(1, end - 1);
-  const bool quoted = !dotted && step.size() > 2 && step.starts_with('\'') && step.ends_with('\'');
-  const std::string_view name = quoted ? step.substr(1, step.size() - 2) : step;
-  const std::optional<int64_t> index = ParseInteger(step);
-  if (name == "*" || name != Trim(name) ||
-      (quoted && name.find_first_of("'?") != std::string::npos) ||
-      (!dotted && !quoted && (!index || step[0] == '+' || step[0] == '-'))) {
-    throw Unsupported(Format("{} in a JSON path", QuoteString(step)))
-        .Hint("Use .name, ['name'] and [0]. For every element, use from_json.");
-  }
-  path.remove_prefix(dotted ? end : end + 1);
-  if (dotted || quoted) return MemberOf(from, name);
-  const bool exists =
-      from != nullptr && from->kind == Json::kArray && *index < std::ssize(from->children);
-  return exists ? &from->children[*index] : nullptr;
-}
-
 Datum GetObject(const Arguments& args) {
-  std::string_view path = args[1].text();
+  const std::string_view path = args[1].text();
   const std::optional<JsonValue> root = ReadJson(args[0].text());
   if (!root || !path.starts_with('$')) return {};
-  const JsonValue* found = &*root;
-  for (path.remove_prefix(1); !path.empty();) found = Step(found, path);
-  if (found == nullptr) return {};
-  return found->kind == Json::kNull ? Datum{found->text} : TextOf(*found);
+  std::optional<std::string> found =
+      FollowPath(*root, ReadPath(path.substr(1), /*of_variant=*/false));
+  return found ? Datum{*std::move(found)} : Datum{};
 }
 
 Datum Tuple(const Arguments& args) {
@@ -82,56 +59,79 @@ Datum ObjectKeys(const Arguments& args) {
   return keys;
 }
 
-// A type, or the columns of a struct.
-Type SchemaOf(const Datum& text) {
-  const std::string ddl = text.null() ? "" : text.text();
-  for (const std::string& spelling : {ddl, "STRUCT<" + ddl + ">"}) {
-    try {
-      if (const Type type = sql::ParseType(spelling); type.IsNested()) return QueryType(type);
-    } catch (const Error&) {
-      continue;
-    }
-  }
-  throw Error(errc::kInvalidParameterValue,
-              Format("{} is not the schema of a struct, array or map", QuoteString(ddl)))
-      .Hint("Write it like 'a INT, b STRING' or 'ARRAY<STRUCT<a: INT>>'.");
-}
-
 Datum Parse(const Arguments& args) {
   const std::string_view text = Trim(args[0].text());
-  const Type& type = args.result_type();
+  const RecordOptions options = RecordOptions::Of(args);
   if (text.empty()) return {};
   const std::optional<JsonValue> root = ReadJson(text);
-  if (root && (root->kind == Json::kObject || root->kind == Json::kArray))
-    return FromJson(*root, type, args.zone);
-  if (text.starts_with('{') || text.starts_with('[')) {
+  if (!root && (options.fail_fast || args.result_type().kind == kVariant || text.starts_with('{') ||
+                text.starts_with('['))) {
     throw Error(errc::kMalformedRecord,
                 Format("{} is not valid JSON", QuoteString(FirstCodePoints(text, 100))))
         .Hint("Spark may give part of it. Test get_json_object(text, '$') IS NOT NULL first.");
   }
-  return type.kind == kStruct ? Datum::Nested(std::vector<Datum>(type.children.size())) : Datum{};
+  return FromJson(root.value_or(JsonValue{}), args.result_type(), options, args.zone);
 }
 
 ExprPtr BindParse(const Call& call) {
-  std::vector<Field> root = {{"", SchemaOf(call.Constant(1))}};
-  EditFields(root, [](Field& field) {
-    for (Field& child : field.type.children) child.nullable = true;
-    if (field.type.kind != kMap) return;
-    field.type.children[0].nullable = false;
-    if (field.type.children[0].type.kind != kString)
-      throw Mismatch("the keys of a map in JSON are strings");
-  });
-  return KernelCall(Parse, {call.args[0]}, root[0].type);
+  const Type type = SchemaOf(call.Constant(1));
+  if (!type.IsNested() && type.kind != kVariant)
+    throw Error(errc::kInvalidParameterValue, "`from_json` gives a struct, array, map or variant");
+  return KernelCall(Parse, ValueAndOptions(call, 2), type);
 }
 
 ExprPtr BindPrint(const Call& call) {
-  if (!call.args[0]->type.IsNested()) throw Mismatch("`to_json` takes a struct, array or map");
+  if (!call.args[0]->type.IsNested() && call.args[0]->type.kind != kVariant)
+    throw Mismatch("`to_json` takes a struct, array, map or variant");
   const Kernel kernel = [](const Arguments& args) {
-    std::string json;
-    AppendJson(args[0], args.type(0), args.zone, json);
-    return Datum{std::move(json)};
+    return Datum{ToJson(args[0], args.type(0), RecordOptions::Of(args), args.zone)};
   };
-  return KernelCall(kernel, call.args, Type::Of(kString));
+  return KernelCall(kernel, ValueAndOptions(call, 1), Type::Of(kString));
+}
+
+Type Inferred(const JsonValue& value) {
+  if (value.kind == Json::kBoolean) return Type::Of(kBoolean);
+  if (value.kind == Json::kNumber) {
+    if (ParseInteger(value.text)) return Type::Of(kLong);
+    const auto digits = static_cast<int>(value.text.size()) - (value.text.starts_with('-') ? 1 : 0);
+    const bool whole = value.text.find_first_of(".eE") == std::string::npos;
+    return whole && digits <= kMaxDecimalPrecision ? Type::Decimal(digits, 0) : Type::Of(kDouble);
+  }
+  if (value.kind == Json::kArray) {
+    Type element;
+    for (const JsonValue& child : value.children)
+      element = MergeInferred(element, Inferred(child), kString);
+    return Type::Array(element);
+  }
+  // An empty string says as little as null.
+  if (value.kind != Json::kObject)
+    return Type::Of(value.kind == Json::kNull || value.text.empty() ? kNull : kString);
+  std::vector<Field> fields;
+  fields.reserve(value.children.size());
+  for (const JsonValue& member : value.children) fields.push_back({member.key, Inferred(member)});
+  std::ranges::sort(fields, {}, &Field::name);
+  return Type::Struct(std::move(fields));
+}
+
+// Makes what was only ever null a string, and drops what holds no values. False if that is all.
+bool Settle(Type& type) {
+  if (type.kind == kNull) type.kind = kString;
+  if (type.kind == kArray) return Settle(type.children[0].type);
+  std::vector<Field> kept;
+  for (Field& field : type.children) {
+    if (!field.name.empty() && Settle(field.type)) kept.push_back(std::move(field));
+  }
+  type.children = std::move(kept);
+  return type.kind != kStruct || !type.children.empty();
+}
+
+ExprPtr SchemaOfJson(const Call& call) {
+  const Datum text = call.Constant(0);
+  const std::optional<JsonValue> root = text.null() ? std::nullopt : ReadJson(text.text());
+  if (!root) throw Error(errc::kMalformedRecord, "the argument of `schema_of_json` is not JSON");
+  Type type = Inferred(*root);
+  if (!Settle(type) && type.kind == kArray) type = Type::Array(Type::Struct({}));
+  return StringLiteral(InferredName(type, "STRUCT"));
 }
 
 constexpr Function kFunctions[] = {
@@ -139,8 +139,9 @@ constexpr Function kFunctions[] = {
     {"json_tuple", "string, string, string...", BindTuple, Trait::kGenerator},
     {"json_array_length", "string -> int", ArrayLength},
     {"json_object_keys", "string -> array<string>", ObjectKeys},
-    {"from_json", "string, string", BindParse},
-    {"to_json", "any", BindPrint},
+    {"from_json", "string, string, map?", BindParse},
+    {"to_json", "any, map?", BindPrint},
+    {"schema_of_json", "string", SchemaOfJson},
 };
 
 }  // namespace

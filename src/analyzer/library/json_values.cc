@@ -4,10 +4,14 @@
 #include <array>
 #include <cmath>
 
+#include "analyzer/calendar_interval.h"
 #include "analyzer/library/base64.h"
+#include "analyzer/library/record_options.h"
 #include "analyzer/library/unicode.h"
-#include "analyzer/library/wall_clock.h"
+#include "analyzer/library/variant_values.h"
+#include "analyzer/numbers.h"
 #include "analyzer/types.h"
+#include "core/calendar.h"
 #include "core/text.h"
 #include "core/value_text.h"
 
@@ -40,10 +44,10 @@ bool IsWhole(const JsonValue& number) {
 }
 
 // A fraction passes through a double on the way.
-void AppendCopy(const JsonValue& value, std::string& json) {
+void AppendCopy(const JsonValue& value, bool escapes, std::string& json) {
   const bool is_object = value.kind == Json::kObject;
   if (value.kind == Json::kString) {
-    AppendQuoted(value.text, /*escapes_surrogates=*/true, json);
+    AppendQuoted(value.text, escapes, json);
   } else if (value.kind == Json::kNumber && !IsWhole(value)) {
     json += FormatValue(ParseValue(value.text, Type::Of(kDouble)).value(), Type::Of(kDouble));
   } else if (!is_object && value.kind != Json::kArray) {
@@ -52,105 +56,155 @@ void AppendCopy(const JsonValue& value, std::string& json) {
     json += is_object ? '{' : '[';
     for (const JsonValue& child : value.children) {
       if (&child != value.children.data()) json += ',';
-      if (is_object) AppendQuoted(child.key, /*escapes_surrogates=*/true, json);
+      if (is_object) AppendQuoted(child.key, escapes, json);
       if (is_object) json += ':';
-      AppendCopy(child, json);
+      AppendCopy(child, escapes, json);
     }
     json += is_object ? '}' : ']';
   }
 }
 
-// Whether it is like 2025-01-31, with or without more after it.
-bool StartsWithDate(std::string_view text) {
-  return text.size() >= 10 && text[4] == '-' && text[7] == '-';
+Error Misfit(const JsonValue& value, const Type& type) {
+  return Error(errc::kCastInvalidInput,
+               Format("the JSON value {} is not a valid {}", FirstCodePoints(value.ToJson(), 100),
+                      TypeName(type)))
+      .Hint("Read it as STRING, which takes any value, and convert it in SQL.");
 }
 
-std::optional<Value> ScalarFrom(const JsonValue& value, const Type& type, const TimeZone& zone) {
-  const bool number = value.kind == Json::kNumber;
-  const bool fits =
-      (type.kind == kBoolean && value.kind == Json::kBoolean) ||
-      (number && type.IsNumeric() && (IsWhole(value) || !type.IsIntegral())) ||
-      (value.kind == Json::kString && StartsWithDate(value.text) && IsDatetime(type) &&
-       (type.kind != kTimestampNtz || value.text.find_first_of("Z+-", 10) == std::string::npos));
-  if (fits) return ParseValue(value.text, type, zone);
-  if (type.kind == kBinary && value.kind == Json::kString && value.text.size() % 4 == 0)
-    return DecodeBase64(value.text);
-  return std::nullopt;
-}
+struct JsonReader {
+  const RecordOptions& options;
+  const TimeZone& zone;
 
-// Spark gives NULL for such a member, and keeps the others.
-bool IsPlainMismatch(const JsonValue& value, const Type& type) {
-  if (value.kind == Json::kArray || value.kind == Json::kObject) return false;
-  if (type.kind == kBoolean) return value.kind != Json::kBoolean;
-  return type.IsIntegral() && (value.kind != Json::kNumber || !IsWhole(value));
-}
-
-Datum Converted(const JsonValue& value, const Type& type, const TimeZone& zone, bool is_root) {
-  if (value.kind == Json::kNull || type.kind == kString) return TextOf(value);
-  std::vector<Datum> items;
-  if (type.kind == kStruct && value.kind == Json::kObject) {
-    for (const Field& field : type.children) {
-      const auto member = std::ranges::find(value.children, field.name, &JsonValue::key);
-      const bool absent =
-          member == value.children.end() || (is_root && IsPlainMismatch(*member, field.type));
-      items.push_back(absent ? Datum{} : Converted(*member, field.type, zone, false));
+  // Empty for a value that does not fit. Spark makes such a member of an object NULL. In an array
+  // or a map it loses its place, and gives what happens to be left.
+  std::optional<Datum> Read(const JsonValue& value, const Type& type) const {
+    if (type.kind == kVariant) return Variant::Of(value).Pack();
+    if (value.kind == Json::kNull || type.kind == kString) return TextOf(value);
+    if (!type.IsNested()) {
+      std::optional<Value> scalar = Scalar(value, type);
+      return scalar ? std::optional(Datum{*std::move(scalar)}) : std::nullopt;
     }
-  } else if (type.kind == kArray && value.kind == Json::kArray) {
-    for (const JsonValue& child : value.children)
-      items.push_back(Converted(child, type.children[0].type, zone, false));
-  } else if (type.kind == kMap && value.kind == Json::kObject) {
+    if (value.kind != (type.kind == kArray ? Json::kArray : Json::kObject)) return std::nullopt;
+    std::vector<Datum> items;
+    if (type.kind == kStruct) {
+      for (const Field& field : type.children) items.push_back(Member(value, field));
+      return Datum::Nested(std::move(items));
+    }
     for (const JsonValue& child : value.children) {
-      items.push_back(
-          Datum::Nested({{child.key}, Converted(child, type.children[1].type, zone, false)}));
+      Datum item = Required(child, type.children.back().type);
+      items.push_back(type.kind == kMap ? Datum::Nested({{child.key}, item}) : std::move(item));
     }
-  } else if (std::optional<Value> scalar = ScalarFrom(value, type, zone)) {
-    return {*std::move(scalar)};
-  } else {
-    throw Error(errc::kCastInvalidInput,
-                Format("the JSON value {} is not a valid {}", FirstCodePoints(value.ToJson(), 100),
-                       TypeName(type)))
-        .Hint("Read it as STRING, which takes any value, and convert it in SQL.");
+    return Datum::Nested(std::move(items));
   }
-  return Datum::Nested(std::move(items));
-}
 
-std::string TimeText(int64_t value, const Type& type, const TimeZone& zone) {
-  const int64_t local = type.kind == kDate ? 0 : ToWallClock(value, type, zone);
-  const WallClock time{type.kind == kDate ? value : FloorDiv(local, kMicrosPerDay),
-                       FloorMod(local, kMicrosPerDay)};
-  if (time.year() < 1 || time.year() > 9999) throw Unsupported("a year past 1 to 9999 in JSON");
-  std::string text = Format("{:04}-{:02}-{:02}", time.year(), time.month(), time.day());
-  if (type.kind == kDate) return text;
-  text += Format("T{:02}:{:02}:{:02}.{:03}", time.hour(), time.minute(), time.second(),
-                 time.micros % kMicrosPerSecond / 1000);
-  if (type.kind == kTimestampNtz) return text;
-  const int64_t minutes = std::abs(local - value) / kMicrosPerSecond / 60;
-  return text + (minutes == 0 ? "Z"
-                              : Format("{}{:02}:{:02}", local < value ? '-' : '+', minutes / 60,
-                                       minutes % 60));
-}
-
-// Java writes so small a decimal in another form than CAST does.
-bool NeedsExponent(const std::string& text, const Type& type) {
-  return type.scale > 6 && (text.starts_with("0.000000") || text.starts_with("-0.000000"));
-}
-
-void AppendMembers(const Datum& value, const Type& type, const TimeZone& zone, std::string& json) {
-  const bool is_map = type.kind == kMap;
-  json += '{';
-  for (size_t i = 0; i < value.items.size(); ++i) {
-    const Datum& item = value.items[i];
-    if (item.null()) continue;
-    if (!json.ends_with('{')) json += ',';
-    const Field& first = type.children[is_map ? 0 : i];
-    if (is_map && first.type.kind != kString && !first.type.IsIntegral())
-      throw Unsupported(Format("a key of {} in JSON", TypeName(first.type)));
-    AppendQuoted(is_map ? FormatValue(item.items[0].value, first.type) : first.name, false, json);
-    json += ':';
-    AppendJson(is_map ? item.items[1] : item, type.children[is_map ? 1 : i].type, zone, json);
+  Datum Required(const JsonValue& value, const Type& type) const {
+    if (std::optional<Datum> read = Read(value, type)) return *std::move(read);
+    throw Misfit(value, type);
   }
-  json += '}';
-}
+
+  Datum Member(const JsonValue& object, const Field& field) const {
+    const auto member = std::ranges::find(object.children, field.name, &JsonValue::key);
+    if (member == object.children.end()) return {};
+    return options.fail_fast ? Required(*member, field.type)
+                             : Read(*member, field.type).value_or(Datum{});
+  }
+
+  std::optional<Value> Scalar(const JsonValue& value, const Type& type) const {
+    const std::string& text = value.text;
+    if (IsInterval(type) || type.kind == kNull)
+      throw Unsupported(Format("{} in JSON", TypeName(type)));
+    if (value.kind == Json::kString) return FromString(value, type);
+    if (value.kind == Json::kBoolean && type.kind == kBoolean) return text == "true";
+    if (value.kind != Json::kNumber) return std::nullopt;
+    if (type.kind == kTimestamp && IsWhole(value))
+      return FitInteger(Int128{ParseInteger(text).value_or(INT64_MAX)} * kMicrosPerSecond, type);
+    if (!type.IsNumeric() || (type.IsIntegral() && !IsWhole(value))) return std::nullopt;
+    std::optional<Value> number = ParseValue(text, type);
+    // Spark takes up to 255 as a byte.
+    if (!number && type.kind == kByte) throw Misfit(value, type);
+    return number;
+  }
+
+  std::optional<Value> FromString(const JsonValue& value, const Type& type) const {
+    std::string text = value.text;
+    if (IsDatetime(type)) return options.ReadTime(text, type, zone);
+    if (type.kind == kBinary) {
+      if (auto bytes = text.size() % 4 == 0 ? DecodeBase64(text) : std::nullopt) return bytes;
+      throw Misfit(value, type);
+    }
+    if (type.kind == kDecimal) {
+      std::erase(text, ',');
+      return Trim(text) == text ? ParseValue(text, type) : std::nullopt;
+    }
+    constexpr std::string_view kWords[] = {"NaN",       "Infinity", "+Infinity",
+                                           "-Infinity", "+INF",     "-INF"};
+    return type.IsFloating() && std::ranges::contains(kWords, text) ? ParseValue(text, type)
+                                                                    : std::nullopt;
+  }
+};
+
+struct JsonWriter {
+  const RecordOptions& options;
+  const TimeZone& zone;
+  std::string json{};
+
+  void Write(const Datum& value, const Type& type) {
+    if (value.null()) {
+      json += "null";
+    } else if (type.kind == kStruct || type.kind == kMap) {
+      WriteMembers(value, type);
+    } else if (type.kind == kArray) {
+      json += '[';
+      for (const Datum& item : value.items) {
+        if (&item != value.items.data()) json += ',';
+        Write(item, type.children[0].type);
+      }
+      json += ']';
+    } else if (type.kind == kVariant) {
+      json += Variant::Unpack(value).ToJson(zone);
+    } else if (type.kind == kDecimal) {
+      json += JavaDecimalText(value.unscaled(), type.scale);
+    } else if (type.kind == kBoolean || type.IsIntegral() ||
+               (type.IsFloating() && std::isfinite(value.real()))) {
+      json += FormatValue(value.value, type);
+    } else {
+      AppendJsonString(Text(value, type), json);
+    }
+  }
+
+  std::string Text(const Datum& value, const Type& type) const {
+    if (type.kind == kBinary) return EncodeBase64(value.text());
+    if (IsDatetime(type)) return options.TimeText(value.integer(), type, zone);
+    if (IsInterval(type)) return FormatInterval(value.integer(), type);
+    if (IsCalendarInterval(type)) return CalendarInterval::Of(value).ToText();
+    if (!IsOpaque(type)) return FormatValue(value.value, type);
+    throw Unsupported(Format("writing {} as JSON", TypeName(type))).Hint("Cast it first.");
+  }
+
+  // Spark prints a key as it holds it, so a date is its number of days.
+  static std::string KeyText(const Datum& key, const Type& type) {
+    if (type.kind == kDecimal) return JavaDecimalText(key.unscaled(), type.scale);
+    if (IsDatetime(type) || IsInterval(type)) return std::to_string(key.integer());
+    if (type.kind == kString || type.kind == kBoolean || type.IsNumeric())
+      return FormatValue(key.value, type);
+    throw Unsupported(Format("a key of {} in JSON", TypeName(type))).Hint("Cast it to string.");
+  }
+
+  void WriteMembers(const Datum& value, const Type& type) {
+    const bool is_map = type.kind == kMap;
+    json += '{';
+    for (size_t i = 0; i < value.items.size(); ++i) {
+      const Datum& item = value.items[i];
+      if (item.null() && options.omit_nulls) continue;
+      if (!json.ends_with('{')) json += ',';
+      const Field& first = type.children[is_map ? 0 : i];
+      AppendJsonString(is_map ? KeyText(item.items[0], first.type) : first.name, json);
+      json += ':';
+      Write(is_map ? item.items[1] : item, type.children[is_map ? 1 : i].type);
+    }
+    json += '}';
+  }
+};
 
 }  // namespace
 
@@ -180,42 +234,34 @@ std::optional<JsonValue> ReadJson(std::string_view text) {
 
 Datum TextOf(const JsonValue& value) {
   if (value.kind == Json::kNull) return {};
-  if (value.kind == Json::kString) return {value.text};
+  return {value.kind == Json::kString ? value.text : CopyOf(value, /*escapes=*/true)};
+}
+
+std::string CopyOf(const JsonValue& value, bool escapes) {
   std::string json;
-  AppendCopy(value, json);
-  return {std::move(json)};
+  AppendCopy(value, escapes, json);
+  return json;
 }
 
-Datum FromJson(const JsonValue& value, const Type& type, const TimeZone& zone) {
-  return Converted(value, type, zone, /*is_root=*/true);
+void AppendJsonString(std::string_view text, std::string& json) {
+  AppendQuoted(text, /*escapes_surrogates=*/false, json);
 }
 
-void AppendJson(const Datum& value, const Type& type, const TimeZone& zone, std::string& json) {
-  const auto quoted = [&](std::string_view text) { AppendQuoted(text, false, json); };
-  if (value.null()) {
-    json += "null";
-  } else if (type.kind == kStruct || type.kind == kMap) {
-    AppendMembers(value, type, zone, json);
-  } else if (type.kind == kArray) {
-    json += '[';
-    for (const Datum& item : value.items) {
-      if (&item != value.items.data()) json += ',';
-      AppendJson(item, type.children[0].type, zone, json);
-    }
-    json += ']';
-  } else if (type.kind == kString || type.kind == kBinary) {
-    quoted(type.kind == kString ? value.text() : EncodeBase64(value.text()));
-  } else if (IsDatetime(type)) {
-    quoted(TimeText(value.integer(), type, zone));
-  } else if (type.IsFloating() && !std::isfinite(value.real())) {
-    quoted(FormatValue(value.value, type));
-  } else if (const std::string text = FormatValue(value.value, type);
-             type.kind == kBoolean || (type.IsNumeric() && !NeedsExponent(text, type))) {
-    json += text;
-  } else {
-    throw Unsupported(Format("writing the {} {} as JSON", TypeName(type), text))
-        .Hint("Cast it first.");
-  }
+Datum FromJson(const JsonValue& value, const Type& type, const RecordOptions& options,
+               const TimeZone& zone) {
+  const JsonReader reader{options, zone};
+  if (type.kind == kArray && type.children[0].type.kind == kStruct && value.kind == Json::kObject)
+    return Datum::Nested({reader.Required(value, type.children[0].type)});
+  if (options.fail_fast) return reader.Required(value, type);
+  if (Datum read = reader.Read(value, type).value_or(Datum{}); !read.null()) return read;
+  return type.kind == kStruct ? Datum::Nested(std::vector<Datum>(type.children.size())) : Datum{};
+}
+
+std::string ToJson(const Datum& value, const Type& type, const RecordOptions& options,
+                   const TimeZone& zone) {
+  JsonWriter writer{options, zone};
+  writer.Write(value, type);
+  return std::move(writer.json);
 }
 
 }  // namespace sandur::analyzer

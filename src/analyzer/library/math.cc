@@ -1,14 +1,15 @@
 #include <algorithm>
-#include <array>
-#include <charconv>
 #include <cmath>
 #include <numbers>
 
 #include "analyzer/cast.h"
 #include "analyzer/functions.h"
+#include "analyzer/library/or_null.h"
+#include "analyzer/library/strict_math.h"
 #include "analyzer/numbers.h"
 #include "analyzer/operators.h"
 #include "analyzer/types.h"
+#include "core/floating_digits.h"
 #include "core/text.h"
 #include "core/value_text.h"
 
@@ -23,26 +24,66 @@ Datum Real(const Arguments& args) {
   return {function(args[0].real())};
 }
 
-template <double (*function)(double)>
-Datum Logarithm(const Arguments& args) {
-  return args[0].real() <= 0 ? Datum{} : Datum{function(args[0].real())};
+template <double (*function)(double, double)>
+Datum OfTwo(const Arguments& args) {
+  return {function(args[0].real(), args[1].real())};
 }
 
-double Log2(double x) { return std::log(x) / std::numbers::ln2; }
+template <double (*function)(double), int asymptote = 0>
+Datum Logarithm(const Arguments& args) {
+  return args[0].real() <= asymptote ? Datum{} : Datum{function(args[0].real())};
+}
+
+double Log2(double x) { return strict::Log(x) / std::numbers::ln2; }
+double Cotangent(double x) { return 1 / std::tan(x); }
+double Secant(double x) { return 1 / std::cos(x); }
+double Cosecant(double x) { return 1 / std::sin(x); }
+double Acosh(double x) { return strict::Log(x + std::sqrt(x * x - 1)); }
+double Asinh(double x) { return std::isinf(x) ? x : strict::Log(x + std::sqrt(x * x + 1)); }
+double Atanh(double x) { return 0.5 * (strict::Log1p(x) - strict::Log1p(-x)); }
+// Adding zero turns -0.0 into 0.0.
+double Angle(double y, double x) { return strict::Atan2(y + 0.0, x + 0.0); }
 double Sign(double x) { return x == 0 || std::isnan(x) ? x : std::copysign(1.0, x); }
 double Degrees(double x) { return x * (180 / std::numbers::pi); }
 double Radians(double x) { return x * (std::numbers::pi / 180); }
 
-Datum LogarithmTo(const Arguments& args) {
-  if (args[0].real() <= 0 || args[1].real() <= 0) return {};
-  return {std::log(args[1].real()) / std::log(args[0].real())};
+// Java's cast to long.
+int64_t Truncated(double x) {
+  if (std::isnan(x)) return 0;
+  return x >= 0x1p63 ? INT64_MAX : static_cast<int64_t>(std::max(x, -0x1p63));
 }
 
-Datum Power(const Arguments& args) {
-  const double base = args[0].real();
-  const double exponent = args[1].real();
-  // C makes these 1.
-  return {std::abs(base) == 1 && !std::isfinite(exponent) ? NAN : std::pow(base, exponent)};
+Datum LogarithmTo(const Arguments& args) {
+  if (args[0].real() <= 0 || args[1].real() <= 0) return {};
+  return {strict::Log(args[1].real()) / strict::Log(args[0].real())};
+}
+
+Datum WidthBucket(const Arguments& args) {
+  const auto number = [&](size_t i) {
+    return IsInterval(args.type(i)) ? static_cast<double>(args[i].integer()) : args[i].real();
+  };
+  const double value = number(0);
+  const double first = number(1);
+  const double last = number(2);
+  const int64_t buckets = args[3].integer();
+  if (buckets <= 0 || buckets == INT64_MAX || std::isnan(value) || first == last ||
+      !std::isfinite(first) || !std::isfinite(last)) {
+    return {};
+  }
+  if (first < last ? value < first : value > first) return {int64_t{0}};
+  if (first < last ? value >= last : value <= last) return {buckets + 1};
+  const double share =
+      static_cast<double>(buckets) * std::abs(value - first) / std::abs(last - first);
+  return {FitInteger(Int128{Truncated(share)} + 1, args.result_type())};
+}
+
+ExprPtr BindIntervalBucket(const Call& call) {
+  CommonType({call.args[0], call.args[1], call.args[2]}, "the intervals");
+  return KernelCall(WidthBucket, call.args, Type::Of(kLong));
+}
+
+ExprPtr UnlessNaN(const Call& call) {
+  return Case({call.Bind("isnan", {call.args[0]})}, {call.args[1], call.args[0]});
 }
 
 Datum Factorial(const Arguments& args) {
@@ -60,17 +101,12 @@ Datum Absolute(const Arguments& args) {
   return type.kind == kDecimal ? Datum{magnitude} : Datum{FitInteger(magnitude, type)};
 }
 
-// As Java does, through the shortest digits that name the double.
+// As Java does, through the digits that it prints.
 double RoundReal(double value, int digits, Rounding rounding) {
-  if (!std::isfinite(value)) return value;
-  std::array<char, 32> buffer{};
-  std::string text(
-      buffer.data(),
-      std::to_chars(buffer.begin(), buffer.end(), value, std::chars_format::scientific).ptr);
-  const int exponent = std::stoi(text.substr(text.find('e') + 1));
-  text.erase(text.find('e'));
-  std::erase(text, '.');
-  const int scale = static_cast<int>(text.size()) - (text[0] == '-' ? 2 : 1) - exponent;
+  if (!std::isfinite(value) || value == 0) return value + 0.0;
+  const auto [magnitude, exponent] = JavaDigits(value);
+  const std::string text = (value < 0 ? "-" : "") + magnitude;
+  const int scale = static_cast<int>(magnitude.size()) - 1 - exponent;
   if (scale <= digits) return value + 0.0;
   if (scale - digits > kMaxDecimalPrecision) return 0;
   const auto rounded = static_cast<int64_t>(Rescale(std::stoll(text), scale, digits, rounding));
@@ -110,9 +146,7 @@ ExprPtr BindRound(const Call& call) {
 
 template <Rounding rounding>
 Datum ToWhole(const Arguments& args) {
-  const double whole = rounding == kFloor ? std::floor(args[0].real()) : std::ceil(args[0].real());
-  if (std::isnan(whole)) return {int64_t{0}};
-  return {whole >= 0x1p63 ? INT64_MAX : static_cast<int64_t>(std::max(whole, -0x1p63))};
+  return {Truncated(rounding == kFloor ? std::floor(args[0].real()) : std::ceil(args[0].real()))};
 }
 
 template <Rounding rounding>
@@ -125,58 +159,49 @@ ExprPtr BindWhole(const Call& call) {
   return BindRound<rounding>({call.name, {value, IntLiteral(0)}, call.environment, call.zone});
 }
 
+template <Rounding rounding>
+ExprPtr BindWholeAt(const Call& call) {
+  const ExprPtr value = Cast(call.args[0], DecimalFor(call.args[0]->type));
+  return BindRound<rounding>({call.name, {value, call.args[1]}, call.environment, call.zone});
+}
+
 template <Arithmetic op>
 ExprPtr Operate(const Call& call) {
   return Calculate(op, call.args[0], call.args[1]);
 }
 
 template <Arithmetic op>
-Datum OrNull(const Arguments& args) {
-  try {
-    return ArithmeticKernel(op)(args);
-  } catch (const Error&) {
-    return {};
-  }
+Datum OnNumbers(const Arguments& args) {
+  return ArithmeticKernel(op)(args);
 }
+
+Datum OnTimes(const Arguments& args) { return LambdaRunner(args, 2)({&args[0], &args[1]}); }
 
 template <Arithmetic op>
 ExprPtr TryOperate(const Call& call) {
   const ExprPtr strict = Operate<op>(call);
-  if (strict->kernel != ArithmeticKernel(op)) throw Unsupported(Format("`{}` on times", call.name));
-  return KernelCall(OrNull<op>, strict->args, strict->type);
-}
-
-template <typename Operation>
-Datum Bitwise(const Arguments& args) {
-  return {Operation()(args[0].integer(), args[1].integer())};
-}
-
-template <typename Operation>
-ExprPtr BindBitwise(const Call& call) {
-  const Exprs args = Unify(call.args, "the operands");
-  return KernelCall(Bitwise<Operation>, args, args[0]->type);
-}
-
-enum class Shift : uint8_t { kLeft, kRight, kRightUnsigned };
-
-template <Shift shift, typename Signed>
-Datum Shifted(const Arguments& args) {
-  const auto value = static_cast<Signed>(args[0].integer());
-  const auto bits = static_cast<std::make_unsigned_t<Signed>>(value);
-  const auto count = args[1].integer() & std::numeric_limits<Signed>::digits;
-  if (shift == Shift::kRight) return {int64_t{value >> count}};
-  return {int64_t{static_cast<Signed>(shift == Shift::kLeft ? bits << count : bits >> count)}};
+  if (strict->kernel == ArithmeticKernel(op))
+    return KernelCall(OrNull<OnNumbers<op>>, strict->args, strict->type);
+  const ExprPtr body =
+      Calculate(op, ColumnRef(0, call.args[0]->type), ColumnRef(1, call.args[1]->type));
+  return LambdaCall(OrNull<OnTimes>, call.args, {body}, body->type);
 }
 
 constexpr Function kFunctions[] = {
     {"abs", "numeric -> first", Absolute},
+    {"abs", "interval -> first", Absolute},
+    {"positive", "interval", [](const Call& call) { return call.args[0]; }},
     {"positive", "numeric", [](const Call& call) { return call.args[0]; }},
     {"negative", "any", [](const Call& call) { return Negate(call.args[0]); }},
     {"sign signum", "double -> double", Real<Sign>},
+    {"sign signum", "interval -> double",
+     [](const Arguments& args) { return Datum{Sign(static_cast<double>(args[0].integer()))}; }},
     {"round", "numeric, int=0", BindRound<kHalfUp>},
     {"bround", "numeric, int=0", BindRound<kHalfEven>},
     {"floor", "numeric", BindWhole<kFloor>},
+    {"floor", "numeric, int", BindWholeAt<kFloor>},
     {"ceil ceiling", "numeric", BindWhole<kCeiling>},
+    {"ceil ceiling", "numeric, int", BindWholeAt<kCeiling>},
     {"mod", "any, any", Operate<Arithmetic::kModulo>},
     {"pmod", "any, any", Operate<Arithmetic::kPositiveModulo>},
     {"try_add", "any, any", TryOperate<Arithmetic::kAdd>},
@@ -187,35 +212,42 @@ constexpr Function kFunctions[] = {
     {"rint", "double -> double", Real<std::nearbyint>},
     {"factorial", "int -> bigint", Factorial},
     {"sqrt", "double -> double", Real<std::sqrt>},
-    {"exp", "double -> double", Real<std::exp>},
-    {"pow power", "double, double -> double", Power},
-    {"ln log", "double -> double", Logarithm<std::log>},
+    {"exp", "double -> double", Real<strict::Exp>},
+    {"pow power", "double, double -> double", OfTwo<strict::Pow>},
+    {"ln log", "double -> double", Logarithm<strict::Log>},
     {"log", "double, double -> double", LogarithmTo},
-    {"log10", "double -> double", Logarithm<std::log10>},
+    {"log10", "double -> double", Logarithm<strict::Log10>},
     {"log2", "double -> double", Logarithm<Log2>},
     {"sin", "double -> double", Real<std::sin>},
     {"cos", "double -> double", Real<std::cos>},
     {"tan", "double -> double", Real<std::tan>},
-    {"asin", "double -> double", Real<std::asin>},
-    {"acos", "double -> double", Real<std::acos>},
-    {"atan", "double -> double", Real<std::atan>},
+    {"asin", "double -> double", Real<strict::Asin>},
+    {"acos", "double -> double", Real<strict::Acos>},
+    {"atan", "double -> double", Real<strict::Atan>},
     {"degrees", "double -> double", Real<Degrees>},
     {"radians", "double -> double", Real<Radians>},
     {"pi", "-> double", [](const Arguments& /*args*/) { return Datum{std::numbers::pi}; }},
     {"e", "-> double", [](const Arguments& /*args*/) { return Datum{std::numbers::e}; }},
     {"isnan", "double -> boolean",
      [](const Arguments& args) { return Datum{IsNaN(args[0].value)}; }, Trait::kTakesNulls},
-    {"rand random", "-> double", "random()", Trait::kRandom},
-    {"&", "integral, integral", BindBitwise<std::bit_and<>>},
-    {"|", "integral, integral", BindBitwise<std::bit_or<>>},
-    {"^", "integral, integral", BindBitwise<std::bit_xor<>>},
-    {"~", "integral -> first", [](const Arguments& args) { return Datum{~args[0].integer()}; }},
-    {"shiftleft", "int, int -> int", Shifted<Shift::kLeft, int32_t>},
-    {"shiftleft", "bigint, int -> bigint", Shifted<Shift::kLeft, int64_t>},
-    {"shiftright", "int, int -> int", Shifted<Shift::kRight, int32_t>},
-    {"shiftright", "bigint, int -> bigint", Shifted<Shift::kRight, int64_t>},
-    {"shiftrightunsigned", "int, int -> int", Shifted<Shift::kRightUnsigned, int32_t>},
-    {"shiftrightunsigned", "bigint, int -> bigint", Shifted<Shift::kRightUnsigned, int64_t>},
+    {"cbrt", "double -> double", Real<strict::Cbrt>},
+    {"expm1", "double -> double", Real<strict::Expm1>},
+    {"cot", "double -> double", Real<Cotangent>},
+    {"sec", "double -> double", Real<Secant>},
+    {"csc", "double -> double", Real<Cosecant>},
+    {"sinh", "double -> double", Real<strict::Sinh>},
+    {"cosh", "double -> double", Real<strict::Cosh>},
+    {"tanh", "double -> double", Real<strict::Tanh>},
+    {"asinh", "double -> double", Real<Asinh>},
+    {"acosh", "double -> double", Real<Acosh>},
+    {"atanh", "double -> double", Real<Atanh>},
+    {"log1p", "double -> double", Logarithm<strict::Log1p, -1>},
+    {"atan2", "double, double -> double", OfTwo<Angle>},
+    {"hypot", "double, double -> double", OfTwo<std::hypot>},
+    {"nanvl", "double, double", UnlessNaN},
+    {"nanvl", "float, float", UnlessNaN},
+    {"width_bucket", "double, double, double, bigint -> bigint", WidthBucket},
+    {"width_bucket", "interval, interval, interval, bigint", BindIntervalBucket},
 };
 
 }  // namespace

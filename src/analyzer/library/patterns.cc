@@ -4,6 +4,7 @@
 #include "analyzer/library/java_regex.h"
 #include "analyzer/library/unicode.h"
 #include "analyzer/types.h"
+#include "analyzer/value_limits.h"
 #include "core/text.h"
 
 namespace sandur::analyzer {
@@ -81,7 +82,11 @@ ExprPtr LikeTest(const Call& call, const ExprPtr& value, const ExprPtr& pattern)
           {call.name, {value, StringLiteral(plain)}, call.environment, call.zone});
     }
   }
-  return TextTest("", Like, {value, folded, call.args[2]});
+  // With any other wildcard than %, or a zero byte, DuckDB's time can grow exponentially.
+  const auto has = [&](std::string_view part) { return folded->literal.text().contains(part); };
+  const bool is_simple = IsLiteral(folded) && !folded->literal.null() && !has("_") &&
+                         !has(escape.text()) && !has({"\0", 1});
+  return TextTest(is_simple ? "$0 LIKE $1" : "", Like, {value, folded, call.args[2]});
 }
 
 ExprPtr BindIlike(const Call& call) {
@@ -102,6 +107,7 @@ Datum Matches(const Arguments& args, int64_t group, size_t most) {
   Datum found = Datum::Nested({});
   ForEachMatch(args[0].text(), args[1].text(), [&](Groups groups) {
     found.items.push_back({std::string(Group(groups, group))});
+    CheckItemCount(found.items.size());
     return found.items.size() < most;
   });
   return found;
@@ -110,6 +116,16 @@ Datum Matches(const Arguments& args, int64_t group, size_t most) {
 Datum Extract(const Arguments& args) {
   const Datum found = Matches(args, args[2].integer(), 1);
   return found.items.empty() ? Datum{std::string()} : found.items[0];
+}
+
+Datum FirstPosition(const Arguments& args) {
+  const std::string_view text = args[0].text();
+  int64_t position = 0;
+  ForEachMatch(text, args[1].text(), [&](Groups groups) {
+    position = static_cast<int64_t>(JavaLength({text.begin(), groups[0].begin()})) + 1;
+    return false;
+  });
+  return {position};
 }
 
 // As Java reads a replacement: $1 is a group, and a backslash quotes the next character.
@@ -124,6 +140,7 @@ void AppendReplacement(std::string_view replacement, Groups groups, std::string&
         index = index * 10 + (replacement[++i] - '0');
       }
       out += Group(groups, index);
+      CheckTextSize(out.size());
     } else if (replacement[i] == '$' || replacement.substr(i) == "\\") {
       throw Error(errc::kInvalidParameterValue,
                   "in a replacement, $ needs a group's number and \\ a character")
@@ -137,11 +154,18 @@ void AppendReplacement(std::string_view replacement, Groups groups, std::string&
 
 Datum ReplaceMatches(const Arguments& args) {
   const std::string_view text = args[0].text();
+  if (args[3].integer() < 1)
+    throw Error(errc::kInvalidParameterValue, "the position in `regexp_replace` counts from 1");
+  const std::string_view skipped = FirstCodePoints(text, args[3].integer() - 1);
+  if (JavaLength(skipped) != CountCodePoints(skipped))
+    throw Unsupported("a position that follows a character beyond U+FFFF");
+  if (args[3].integer() > 1 && skipped.size() == text.size()) return args[0];
   std::string result;
   const char* done = text.begin();
-  ForEachMatch(text, args[1].text(), [&](Groups groups) {
+  ForEachMatch(text.substr(skipped.size()), args[1].text(), [&](Groups groups) {
     result.append(done, groups[0].begin());
     AppendReplacement(args[2].text(), groups, result);
+    CheckTextSize(result.size());
     done = groups[0].end();
     return true;
   });
@@ -159,6 +183,7 @@ Datum SplitAtMatches(const Arguments& args) {
                          (args[1].text().empty() && groups[0].begin() == text.end());
     if (std::ssize(parts.items) + 1 == limit) return false;
     if (at_edge) return true;
+    CheckItemCount(parts.items.size());
     parts.items.push_back({std::string(done, groups[0].begin())});
     done = groups[0].end();
     return true;
@@ -188,7 +213,8 @@ constexpr Function kFunctions[] = {
      }},
     {"regexp_extract_all", "string, string, int=1 -> array<string>",
      [](const Arguments& args) { return Matches(args, args[2].integer(), SIZE_MAX); }},
-    {"regexp_replace", "string, string, string -> string", ReplaceMatches},
+    {"regexp_replace", "string, string, string, int=1 -> string", ReplaceMatches},
+    {"regexp_instr", "string, string, int=0 -> int", FirstPosition},
     {"split", "string, string, int=-1 -> array<string>", SplitAtMatches},
 };
 

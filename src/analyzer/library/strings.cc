@@ -7,6 +7,7 @@
 #include "analyzer/functions.h"
 #include "analyzer/library/unicode.h"
 #include "analyzer/types.h"
+#include "analyzer/value_limits.h"
 #include "core/text.h"
 
 namespace sandur::analyzer {
@@ -14,18 +15,15 @@ namespace {
 
 using enum TypeKind;
 
-constexpr Int128 kMaxTextBytes = Int128{1} << 30;
+constexpr size_t kMostOperands = 4;
 
-void CheckSize(Int128 bytes) {
-  if (bytes > kMaxTextBytes)
-    throw Error(errc::kLimitExceeded, "a string would be longer than 1 GiB");
+int64_t Length(std::string_view text, bool bytes = false) {
+  return static_cast<int64_t>(bytes ? text.size() : CountCodePoints(text));
 }
-
-int64_t Length(std::string_view text) { return static_cast<int64_t>(CountCodePoints(text)); }
 
 // Positions count from 1, or from the end if negative.
 std::string Slice(std::string_view text, int64_t position, int64_t count, bool bytes = false) {
-  const int64_t length = bytes ? std::ssize(text) : Length(text);
+  const int64_t length = Length(text, bytes);
   const int64_t start = position < 0 ? length + position : std::max<int64_t>(position - 1, 0);
   const int64_t first = std::clamp<int64_t>(start, 0, length);
   const auto taken = static_cast<size_t>(std::clamp(start + count, first, length) - first);
@@ -39,18 +37,39 @@ Datum Substring(const Arguments& args) {
       Slice(args[0].text(), args[1].integer(), args[2].integer(), args.type(0).kind == kBinary)};
 }
 
+// DuckDB agrees, except where the position or the count is negative or zero.
+ExprPtr BindSubstring(const Call& call) {
+  const auto positive = [](const ExprPtr& arg) {
+    return IsLiteral(arg) && !arg->literal.null() && arg->literal.integer() > 0;
+  };
+  const bool plain = positive(call.args[1]) && positive(call.args[2]);
+  return Share({.type = Type::Of(kString),
+                .args = call.args,
+                .sql = plain ? "substring($0, $1, $2)" : "",
+                .kernel = Substring});
+}
+
+ExprPtr Left(const Call& call) {
+  return call.Bind("substring", {call.args[0], IntLiteral(1), call.args[1]});
+}
+
 Datum Right(const Arguments& args) {
   return {args[1].integer() <= 0 ? "" : Slice(args[0].text(), -args[1].integer(), INT32_MAX)};
 }
 
 Datum Overlay(const Arguments& args) {
   const int64_t position = args[2].integer();
-  const int64_t count = args[3].integer() < 0 ? Length(args[1].text()) : args[3].integer();
-  return {Slice(args[0].text(), 1, position - 1) + args[1].text() +
-          Slice(args[0].text(), position + count, INT32_MAX)};
+  const bool bytes = args.type(0).kind == kBinary;
+  const int64_t count = args[3].integer() < 0 ? Length(args[1].text(), bytes) : args[3].integer();
+  return {Slice(args[0].text(), 1, position - 1, bytes) + args[1].text() +
+          Slice(args[0].text(), position + count, INT32_MAX, bytes)};
 }
 
 Datum Concatenate(const Arguments& args) {
+  ValueSize size;
+  for (const Datum* part : args.values) size.Add(*part);
+  CheckTextSize(size.bytes);
+  CheckItemCount(size.items);
   Datum result = args[0];
   for (const Datum* part : args.values.subspan(1)) {
     if (args.result_type().IsNested()) {
@@ -75,7 +94,11 @@ ExprPtr BindConcat(const Call& call) {
   }
   Exprs args;
   for (const ExprPtr& arg : call.args) args.push_back(Cast(arg, type));
-  return KernelCall(Concatenate, std::move(args), type);
+  // Each operator is a level of DuckDB's syntax tree.
+  const bool plain = type.kind == kString && args.size() <= kMostOperands;
+  std::string sql = plain ? Placeholders(0, args.size(), " || ") : "";
+  return Share(
+      {.type = type, .args = std::move(args), .sql = std::move(sql), .kernel = Concatenate});
 }
 
 Datum JoinPresent(const Arguments& args) {
@@ -87,6 +110,7 @@ Datum JoinPresent(const Arguments& args) {
       if (!part.null()) parts.push_back(part.text());
     }
   }
+  CheckTextSize(Int128{std::ssize(parts)} * std::ssize(args[0].text()));
   return {Join(parts, args[0].text())};
 }
 
@@ -125,18 +149,29 @@ template <bool left>
 Datum Pad(const Arguments& args) {
   const std::string& text = args[0].text();
   const std::string& filler = args[2].text();
-  const int64_t missing = args[1].integer() - Length(text);
-  if (missing <= 0 || filler.empty()) return {Slice(text, 1, args[1].integer())};
-  const int64_t copies = missing / Length(filler);
-  CheckSize(Int128{copies} * filler.size());
+  const bool bytes = args.type(0).kind == kBinary;
+  const int64_t missing = args[1].integer() - Length(text, bytes);
+  if (missing <= 0 || filler.empty()) return {Slice(text, 1, args[1].integer(), bytes)};
+  const int64_t copies = missing / Length(filler, bytes);
+  CheckTextSize(Int128{copies} * filler.size());
   std::string padding;
   for (int64_t i = 0; i < copies; ++i) padding += filler;
-  padding += FirstCodePoints(filler, missing % Length(filler));
+  padding += Slice(filler, 1, missing % Length(filler, bytes), bytes);
   return {left ? padding + text : text + padding};
 }
 
+template <bool left>
+ExprPtr PadBytes(const Call& call) {
+  const Type bytes = Type::Of(kBinary);
+  const ExprPtr filler =
+      call.args.size() > 2 ? call.args[2] : Literal({std::string(1, '\0')}, bytes);
+  if (filler->type.kind == kBinary)
+    return KernelCall(Pad<left>, {call.args[0], call.args[1], filler}, bytes);
+  return call.Bind(call.name, {Cast(call.args[0], Type::Of(kString)), call.args[1], filler});
+}
+
 std::string Repeat(const std::string& text, int64_t count) {
-  CheckSize(Int128{count} * text.size());
+  CheckTextSize(Int128{count} * text.size());
   std::string result;
   for (int64_t i = 0; i < count && !text.empty(); ++i) result += text;
   return result;
@@ -150,7 +185,7 @@ Datum Replace(const Arguments& args) {
   size_t done = 0;
   for (size_t at = text.find(search); at != std::string::npos; at = text.find(search, done)) {
     result.append(text, done, at - done).append(args[2].text());
-    CheckSize(result.size());
+    CheckTextSize(result.size());
     done = at + search.size();
   }
   return {result.append(text, done)};
@@ -257,7 +292,7 @@ Datum Levenshtein(const Arguments& args) {
       diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
     }
   }
-  return {row.back()};
+  return {args.size() > 2 && row.back() > args[2].integer() ? int64_t{-1} : row.back()};
 }
 
 Datum FindInSet(const Arguments& args) {
@@ -271,11 +306,11 @@ constexpr Function kFunctions[] = {
      "string -> int",
      {"length($0)", [](const Arguments& args) { return Datum{Length(args[0].text())}; }}},
     {"length char_length character_length len", "binary -> int", ByteCount},
-    {"octet_length", "string -> int", ByteCount},
+    {"octet_length", "string -> int", {"strlen($0)", ByteCount}},
     {"octet_length", "binary -> int", ByteCount},
     {"bit_length", "string -> int", BitCount},
     {"bit_length", "binary -> int", BitCount},
-    {"levenshtein", "string, string -> int", Levenshtein},
+    {"levenshtein", "string, string, int? -> int", Levenshtein},
     {"find_in_set", "string, string -> int", FindInSet},
     {"upper ucase", "string -> string",
      [](const Arguments& args) { return Datum{UpperCase(args[0].text())}; }},
@@ -284,29 +319,37 @@ constexpr Function kFunctions[] = {
     {"initcap", "string -> string", InitialCapitals},
     {"concat", "any...", BindConcat},
     {"concat_ws", "string, any...", BindConcatWs},
-    {"substring substr", "string, int, int=2147483647 -> string", Substring},
+    {"substring substr", "string, int, int=2147483647", BindSubstring},
     {"substring substr", "binary, int, int=2147483647 -> binary", Substring},
-    {"left", "string, int -> string",
-     [](const Arguments& args) { return Datum{Slice(args[0].text(), 1, args[1].integer())}; }},
+    {"left", "string, int", Left},
+    {"left", "binary, int", Left},
     {"right", "string, int -> string", Right},
     {"overlay", "string, string, int, int=-1 -> string", Overlay},
-    {"trim", "string, string? -> string", Trimmed<true, true>},
-    {"ltrim", "string, string? -> string", Trimmed<true, false>},
-    {"rtrim", "string, string? -> string", Trimmed<false, true>},
+    {"overlay", "binary, binary, int, int=-1 -> binary", Overlay},
+    {"trim", "string -> string", {"trim($0, ' ')", Trimmed<true, true>}},
+    {"trim", "string, string -> string", Trimmed<true, true>},
+    {"ltrim", "string -> string", {"ltrim($0, ' ')", Trimmed<true, false>}},
+    {"ltrim", "string, string -> string", Trimmed<true, false>},
+    {"rtrim", "string -> string", {"rtrim($0, ' ')", Trimmed<false, true>}},
+    {"rtrim", "string, string -> string", Trimmed<false, true>},
     {"btrim", "string, string? -> string",
      [](const Arguments& args) {
        return Datum{Strip(args[0].text(), args.size() == 1 ? " " : args[1].text(), true, true)};
      }},
     {"lpad", "string, int, string=' ' -> string", Pad<true>},
     {"rpad", "string, int, string=' ' -> string", Pad<false>},
+    {"lpad", "binary, int, any?", PadBytes<true>},
+    {"rpad", "binary, int, any?", PadBytes<false>},
     {"repeat", "string, int -> string",
      [](const Arguments& args) { return Datum{Repeat(args[0].text(), args[1].integer())}; }},
     {"space", "int -> string",
      [](const Arguments& args) { return Datum{Repeat(" ", args[0].integer())}; }},
     {"replace", "string, string, string='' -> string", Replace},
     {"translate", "string, string, string -> string", Translate},
-    {"instr", "string, string -> int",
-     [](const Arguments& args) { return Find(args[0].text(), args[1].text(), 1); }},
+    {"instr",
+     "string, string -> int",
+     {"instr($0, $1)",
+      [](const Arguments& args) { return Find(args[0].text(), args[1].text(), 1); }}},
     {"locate position", "string, string, int=1 -> int", Locate, Trait::kTakesNulls},
     {"substring_index", "string, string, int -> string", SubstringIndex},
     {"split_part", "string, string, int -> string", SplitPart},

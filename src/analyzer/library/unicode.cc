@@ -52,6 +52,11 @@ std::vector<std::string_view> Characters(std::string_view text) {
   return characters;
 }
 
+size_t JavaLength(std::string_view text) {
+  return CountCodePoints(text) +
+         std::ranges::count_if(text, [](char byte) { return static_cast<uint8_t>(byte) >= 0xF0; });
+}
+
 int32_t CodePoint(std::string_view text) {
   int32_t code_point = 0;
   return Decode(text, code_point) > 0 ? code_point : kReplacement;

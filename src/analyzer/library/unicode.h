@@ -11,6 +11,8 @@ namespace sandur::analyzer {
 // The bytes of the character that `text` starts with.
 size_t CharacterBytes(std::string_view text);
 std::vector<std::string_view> Characters(std::string_view text);
+// In UTF-16 units.
+size_t JavaLength(std::string_view text);
 // Of the first character.
 int32_t CodePoint(std::string_view text);
 void AppendCodePoint(int32_t code_point, std::string& text);

@@ -5,6 +5,8 @@
 #include "analyzer/datum.h"
 #include "analyzer/time_arithmetic.h"
 #include "core/calendar.h"
+#include "core/text.h"
+#include "sandur/error.h"
 
 namespace sandur::analyzer {
 
@@ -14,10 +16,13 @@ struct WallClock {
   // Since midnight.
   int64_t micros = 0;
 
-  static WallClock Of(const Arguments& args, size_t index) {
-    if (args.type(index).kind == TypeKind::kDate) return {args[index].integer()};
-    const int64_t local = ToWallClock(args[index].integer(), args.type(index), args.zone);
+  static WallClock Of(int64_t value, const Type& type, const TimeZone& zone) {
+    if (type.kind == TypeKind::kDate) return {value};
+    const int64_t local = ToWallClock(value, type, zone);
     return {FloorDiv(local, kMicrosPerDay), FloorMod(local, kMicrosPerDay)};
+  }
+  static WallClock Of(const Arguments& args, size_t index) {
+    return Of(args[index].integer(), args.type(index), args.zone);
   }
 
   CivilDate date() const { return DateFromDays(days); }
@@ -32,10 +37,20 @@ struct WallClock {
   int64_t day_of_week() const { return FloorMod(days + 4, 7) + 1; }
   // An ISO week belongs to the year of its Thursday.
   int64_t week() const { return (WallClock{days - weekday() + 3}.day_of_year() + 6) / 7; }
+  int64_t week_year() const { return WallClock{days - weekday() + 3}.year(); }
   int64_t hour() const { return micros / kMicrosPerHour; }
   int64_t minute() const { return micros / kMicrosPerSecond / 60 % 60; }
   int64_t second() const { return micros / kMicrosPerSecond % 60; }
   Int128 local() const { return Int128{days} * kMicrosPerDay + micros; }
 };
+
+// Finding a zone costs more than using it, and most calls name one for every row.
+inline const TimeZone& ZoneNamed(const Datum& name) {
+  thread_local TimeZone last;
+  if (name.text() == last.name()) return last;
+  if (auto zone = TimeZone::Find(name.text())) return last = *zone;
+  throw Error(errc::kInvalidParameterValue,
+              Format("no time zone named {}", QuoteString(name.text())));
+}
 
 }  // namespace sandur::analyzer

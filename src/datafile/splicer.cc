@@ -7,8 +7,11 @@
 #include <functional>
 #include <utility>
 
+#include "datafile/bloom_filter.h"
+#include "datafile/bloom_plan.h"
 #include "datafile/chunk_encoder.h"
 #include "datafile/file_assembler.h"
+#include "datafile/page_splicer.h"
 #include "datafile/splice_plan.h"
 #include "sandur/error.h"
 
@@ -17,6 +20,11 @@ namespace {
 
 // Columns are encoded this much at a time, so that a huge row group is never in memory whole.
 constexpr int64_t kWindowBytes = int64_t{32} << 20;
+// Of a larger column, an object store is asked only for the pages that change.
+constexpr int64_t kMostBytesFetchedWhole = int64_t{2} << 20;
+// With more edits than one in so many rows, and than a few, encoding the whole chunk costs no more.
+constexpr int64_t kRowsPerEdit = 8;
+constexpr int64_t kFewEdits = 64;
 
 // One leaf of one row group of the new file.
 struct LeafTask {
@@ -24,10 +32,18 @@ struct LeafTask {
     kCopy,
     // Copy it, and read its values for the statistics that the source lacks.
     kCopyAndMeasure,
+    // Copy the pages that hold no edited row.
+    kSplicePages,
     kEncode,
   };
 
+  bool NeedsValues() const {
+    return action == Action::kCopyAndMeasure || action == Action::kEncode;
+  }
+
   const LeafColumn* leaf = nullptr;
+  // The source's column that stores the same, if any.
+  std::optional<size_t> from{};
   Action action = Action::kEncode;
   Chunk chunk{};
 };
@@ -35,16 +51,21 @@ struct LeafTask {
 // One top-level field of one row group, which is read at most once for all its leaves.
 struct ColumnTask {
   size_t position = 0;
-  // A value for each updated row; null if the updates leave the field alone.
-  const arrow::ArrayData* updates = nullptr;
+  ColumnEdits edits{};
+  // Whether every row that stays is updated, so that no old value is wanted.
+  bool is_replaced = false;
   std::vector<LeafTask> leaves{};
   // In the source.
   int64_t bytes = 0;
   std::vector<size_t> stored_columns{};
 
-  bool NeedsValues() const {
-    return std::ranges::any_of(
-        leaves, [](const LeafTask& task) { return task.action != LeafTask::Action::kCopy; });
+  bool NeedsValues() const { return std::ranges::any_of(leaves, &LeafTask::NeedsValues); }
+  bool IsCopied() const {
+    return std::ranges::all_of(
+        leaves, [](const LeafTask& task) { return task.action == LeafTask::Action::kCopy; });
+  }
+  bool IsFetchedWhole() const {
+    return NeedsValues() ? !is_replaced : bytes <= kMostBytesFetchedWhole;
   }
 };
 
@@ -53,10 +74,11 @@ class RowMerger {
  public:
   using Sink = std::function<void(const arrow::ArrayData& values, int64_t first, int64_t count)>;
 
-  RowMerger(const RowEdits& edits, const arrow::ArrayData* updates, Sink sink)
-      : deleted_(edits.deleted), updates_(updates), sink_(std::move(sink)) {
-    if (updates != nullptr) updated_ = edits.updated;
-  }
+  RowMerger(const ColumnEdits& edits, Sink sink)
+      : deleted_(edits.deleted),
+        updated_(edits.updated),
+        updates_(edits.values),
+        sink_(std::move(sink)) {}
 
   // The source's next rows.
   void Add(const arrow::ArrayData& values) {
@@ -134,9 +156,10 @@ struct Splicer::State {
   void WriteRowGroup(const RowEdits& edits);
   std::vector<const arrow::ArrayData*> UpdatesByPosition(const RowEdits& edits) const;
   std::vector<ColumnTask> Plan(const RowEdits& edits) const;
-  LeafTask PlanLeaf(size_t leaf, bool edited) const;
-  void WriteColumns(std::span<ColumnTask> columns, const RowEdits& edits);
-  void Run(ColumnTask& column, const RowEdits& edits) const;
+  LeafTask PlanLeaf(size_t leaf, const ColumnTask& column) const;
+  void WriteColumns(std::span<ColumnTask> columns);
+  void Run(ColumnTask& column) const;
+  void EncodeOrMeasure(ColumnTask& column) const;
 
   Context context;
   ParquetReader source;
@@ -145,9 +168,12 @@ struct Splicer::State {
   FileAssembler& file;
   // For each leaf of the new file, the source's column that can be copied for it.
   std::vector<std::optional<size_t>> copyable{};
+  bool encodes_everything = false;
   // The source's row group that is written next.
   size_t row_group = 0;
   std::shared_ptr<InputFile> prefetched_indexes{};
+  // Kept until the next are fetched, since their last pages may still wait to be copied.
+  std::shared_ptr<InputFile> prefetched_columns{};
   // Null if `file` is another's.
   std::unique_ptr<FileAssembler> own_file{};
 };
@@ -173,7 +199,7 @@ void Splicer::State::WriteRowGroup(const RowEdits& edits) {
     auto last = first;
     for (int64_t bytes = 0; last != columns.end() && bytes < kWindowBytes; ++last)
       bytes += last->bytes;
-    WriteColumns({first, last}, edits);
+    WriteColumns({first, last});
     first = last;
   }
 }
@@ -195,19 +221,23 @@ std::vector<const arrow::ArrayData*> Splicer::State::UpdatesByPosition(
 
 std::vector<ColumnTask> Splicer::State::Plan(const RowEdits& edits) const {
   const auto updates = UpdatesByPosition(edits);
+  const int64_t rows = source.row_groups()[row_group].row_count - std::ssize(edits.deleted);
   std::vector<ColumnTask> columns;
   NamingFile(input().input()->path(), [&] {
     for (size_t leaf = 0; leaf < file.leaves().size(); ++leaf) {
       const size_t position = file.leaves()[leaf].top_level_position();
-      if (columns.empty() || columns.back().position != position)
-        columns.push_back({.position = position, .updates = updates[position]});
-      columns.back().leaves.push_back(
-          PlanLeaf(leaf, !edits.deleted.empty() || updates[position] != nullptr));
+      if (columns.empty() || columns.back().position != position) {
+        ColumnEdits own{.deleted = edits.deleted, .values = updates[position]};
+        if (own.values != nullptr) own.updated = edits.updated;
+        columns.push_back(
+            {.position = position, .edits = own, .is_replaced = std::ssize(own.updated) == rows});
+      }
+      columns.back().leaves.push_back(PlanLeaf(leaf, columns.back()));
     }
     for (ColumnTask& column : columns) {
       const StoredField* stored =
           input().Locate(input().schema().root(), source_fields[column.position], 0);
-      if (stored == nullptr || !column.NeedsValues()) continue;
+      if (stored == nullptr || column.IsCopied()) continue;
       column.bytes = input().StoredBytes(row_group, *stored);
       AddColumnsOf(*stored, column.stored_columns);
     }
@@ -215,26 +245,31 @@ std::vector<ColumnTask> Splicer::State::Plan(const RowEdits& edits) const {
   return columns;
 }
 
-LeafTask Splicer::State::PlanLeaf(size_t leaf, bool edited) const {
-  const LeafColumn& column = file.leaves()[leaf];
-  const std::optional<size_t> from = copyable[leaf];
-  if (edited || !from) return {.leaf = &column};
-  Chunk chunk = ChunkToCopy(input(), row_group, *from);
-  const bool complete = IsComplete(chunk.stats.As(column.type, column.stored));
-  return {.leaf = &column,
-          .action = complete ? LeafTask::Action::kCopy : LeafTask::Action::kCopyAndMeasure,
-          .chunk = std::move(chunk)};
+LeafTask Splicer::State::PlanLeaf(size_t leaf, const ColumnTask& column) const {
+  using enum LeafTask::Action;
+  LeafTask task{.leaf = &file.leaves()[leaf], .from = copyable[leaf]};
+  if (!task.from || column.is_replaced || encodes_everything) return task;
+  const int64_t edited = std::ssize(column.edits.deleted) + std::ssize(column.edits.updated);
+  if (edited == 0) {
+    task.chunk = ChunkToCopy(input(), row_group, *task.from);
+    const bool complete = IsComplete(task.chunk.stats.As(task.leaf->type, task.leaf->stored));
+    task.action = complete ? kCopy : kCopyAndMeasure;
+  } else if (edited <=
+             std::max(kFewEdits, source.row_groups()[row_group].row_count / kRowsPerEdit)) {
+    task.action = kSplicePages;
+  }
+  return task;
 }
 
-void Splicer::State::WriteColumns(std::span<ColumnTask> columns, const RowEdits& edits) {
+void Splicer::State::WriteColumns(std::span<ColumnTask> columns) {
   std::vector<ColumnTask*> to_run;
   std::vector<size_t> to_read;
   for (ColumnTask& column : columns) {
-    if (column.NeedsValues()) to_run.push_back(&column);
-    to_read.append_range(column.stored_columns);
+    if (!column.IsCopied()) to_run.push_back(&column);
+    if (column.IsFetchedWhole()) to_read.append_range(column.stored_columns);
   }
-  const std::shared_ptr<InputFile> prefetched = input().Prefetch(row_group, to_read);
   if (!to_run.empty()) {
+    const auto earlier = std::exchange(prefetched_columns, input().Prefetch(row_group, to_read));
     // The largest start first, so that the threads end together. Meanwhile, earlier chunks are
     // copied.
     std::ranges::stable_sort(to_run, std::greater(), &ColumnTask::bytes);
@@ -242,7 +277,7 @@ void Splicer::State::WriteColumns(std::span<ColumnTask> columns, const RowEdits&
       if (i == 0) {
         file.CopyPending();
       } else {
-        Run(*to_run[i - 1], edits);
+        Run(*to_run[i - 1]);
       }
     });
   }
@@ -251,24 +286,44 @@ void Splicer::State::WriteColumns(std::span<ColumnTask> columns, const RowEdits&
   }
 }
 
-void Splicer::State::Run(ColumnTask& column, const RowEdits& edits) const {
+void Splicer::State::Run(ColumnTask& column) const {
+  for (LeafTask& task : column.leaves) {
+    if (task.action != LeafTask::Action::kSplicePages) continue;
+    if (auto chunk = SplicePages(context, {input(), row_group, task.from.value()}, *task.leaf,
+                                 layout.options, column.edits)) {
+      task.chunk = std::move(*chunk);
+    } else {
+      task.action = LeafTask::Action::kEncode;
+    }
+  }
+  if (column.NeedsValues()) EncodeOrMeasure(column);
+}
+
+void Splicer::State::EncodeOrMeasure(ColumnTask& column) const {
   using enum LeafTask::Action;
   std::deque<ChunkEncoder> encoders;
   for (const LeafTask& task : column.leaves) {
-    if (task.action == kCopy) continue;
+    if (!task.NeedsValues()) continue;
     encoders.emplace_back(*task.leaf, layout.options,
                           task.action == kEncode ? ChunkEncoder::Output::kPages
                                                  : ChunkEncoder::Output::kOnlyStatistics);
+    if (task.action != kEncode) continue;
+    const int64_t filter_bytes = task.from ? BloomFilterBytes(input(), row_group, *task.from) : 0;
+    encoders.back().KeepBloomFilter(PlanBloomFilter(*task.leaf, layout.options, filter_bytes));
   }
-  RowMerger merger(edits, column.updates,
-                   [&](const arrow::ArrayData& values, int64_t first, int64_t count) {
-                     for (ChunkEncoder& encoder : encoders) encoder.Append(values, first, count);
-                   });
-  const auto reader = source.Read(row_group, {source_fields[column.position]});
-  while (const Batch batch = reader->Next()) merger.Add(*batch->column_data(0));
+  const auto append = [&](const arrow::ArrayData& values, int64_t first, int64_t count) {
+    for (ChunkEncoder& encoder : encoders) encoder.Append(values, first, count);
+  };
+  if (column.is_replaced) {
+    append(*column.edits.values, 0, std::ssize(column.edits.updated));
+  } else {
+    RowMerger merger(column.edits, append);
+    const auto reader = source.Read(row_group, {source_fields[column.position]});
+    while (const Batch batch = reader->Next()) merger.Add(*batch->column_data(0));
+  }
 
   for (LeafTask& task : column.leaves) {
-    if (task.action == kCopy) continue;
+    if (!task.NeedsValues()) continue;
     Chunk result = encoders.front().Finish();
     encoders.pop_front();
     if (task.action == kEncode) {
@@ -304,7 +359,7 @@ void Splicer::SpliceInto(FileAssembler& file, const Context& context, const File
 
 Splicer::~Splicer() = default;
 
-void Splicer::EncodeEverything() { std::ranges::fill(state_->copyable, std::nullopt); }
+void Splicer::EncodeEverything() { state_->encodes_everything = true; }
 
 void Splicer::Apply(size_t row_group, const RowEdits& edits) {
   State& state = *state_;

@@ -24,10 +24,10 @@ struct RowEdits {
   bool empty() const { return deleted.empty() && updated.empty(); }
 };
 
-// Writes a copy of a file with edits applied. An update re-encodes only its columns in its row
-// group and a delete only its row group; other column chunks are copied as bytes, or re-encoded
-// where that is not safe. The copy holds no trace of a removed value, nor any column that the
-// layout lacks. Destroying it before Finish removes the copy.
+// Writes a copy of a file with edits applied. Only the pages that hold a changed value or a deleted
+// row are encoded anew; the rest are copied as bytes, where that is safe. The copy holds no trace
+// of a removed value, nor any column that the layout lacks. Destroying it before Finish removes the
+// copy.
 class Splicer {
  public:
   // `source_fields` are the layout's fields as `source` knows them: the same ids and types, perhaps

@@ -167,7 +167,30 @@ Int128 Unscaled(std::string_view bytes) {
   return DecimalFromBytes(bytes);
 }
 
+// For the usual decimal, which is stored as an integer at its own scale. Without a branch for each
+// value it is several times as fast as Mapping, on which it falls back if one seems out of range.
+template <typename From>
+Conversion Widening(Layout layout, int64_t limit, Conversion checked) {
+  return [layout = std::move(layout), limit, checked = std::move(checked)](const Data& in) {
+    std::shared_ptr<arrow::Buffer> buffer =
+        Unwrap(arrow::AllocateBuffer(in.length * int64_t{sizeof(Int128)}));
+    const auto* const values = in.GetValues<uint8_t>(1);
+    auto* const out = buffer->mutable_data_as<Int128>();
+    const auto shift = static_cast<uint64_t>(limit - 1);
+    uint64_t furthest = 0;
+    for (int64_t row = 0, rows = in.length; row < rows; ++row) {
+      From value;
+      std::memcpy(&value, values + row * sizeof value, sizeof value);
+      furthest = std::max(furthest, static_cast<uint64_t>(int64_t{value}) + shift);
+      out[row] = value;
+    }
+    if (furthest > 2 * shift) return checked(in);
+    return Data::Make(layout, in.length, {in.buffers[0], buffer}, in.null_count);
+  };
+}
+
 Conversion ToDecimal(const LeafType& stored, const Type& type, const Layout& layout) {
+  constexpr int kDigitsIn64Bits = 18;
   if (stored.annotation != Annotation::kDecimal && !IsInteger(stored)) return {};
   const int shift = type.scale - stored.scale;
   if (shift < 0) return {};
@@ -176,9 +199,15 @@ Conversion ToDecimal(const LeafType& stored, const Type& type, const Layout& lay
     if (value >= limit || value <= -limit) OutOfRange();
     return value * factor;
   };
-  if (stored.physical < Physical::kByteArray) return IntegerMapping(stored, layout, rescale);
-  return Mapping<std::string_view>(
-      layout, [rescale](std::string_view bytes) { return rescale(Unscaled(bytes)); });
+  if (stored.physical >= Physical::kByteArray) {
+    return Mapping<std::string_view>(
+        layout, [rescale](std::string_view bytes) { return rescale(Unscaled(bytes)); });
+  }
+  Conversion checked = IntegerMapping(stored, layout, rescale);
+  if (shift > 0 || stored.is_unsigned) return checked;
+  const auto limit = static_cast<int64_t>(PowerOfTen(std::min(type.precision, kDigitsIn64Bits)));
+  return stored.physical == Physical::kInt32 ? Widening<int32_t>(layout, limit, std::move(checked))
+                                             : Widening<int64_t>(layout, limit, std::move(checked));
 }
 
 // Digits finer than the new unit are dropped.

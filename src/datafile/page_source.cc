@@ -64,11 +64,6 @@ std::shared_ptr<arrow::io::InputStream> OpenRun(const SourceFile& file, const Pa
                                                        range, range->size()));
 }
 
-bool IsEmptyDataPage(const parquet::Page& page) {
-  return page.type() != parquet::PageType::DICTIONARY_PAGE &&
-         static_cast<const parquet::DataPage&>(page).num_values() == 0;
-}
-
 }  // namespace
 
 std::unique_ptr<parquet::ColumnDescriptor> DescribeLeaf(const StoredField& leaf) {
@@ -91,11 +86,24 @@ PageSource::PageSource(const SourceFile& file, const StoredChunk& chunk,
   const Codec& codec = CodecNumbered(chunk.metadata.RequiredInt(column_metadata::kCodec));
   pages_ = Open(OpenRun(file, run), chunk.value_count, codec.compression, properties, column,
                 file.compresses_every_page());
+  pages_->set_data_page_filter([this](const parquet::DataPageStats& page) {
+    // Also one without values, which Arrow's readers would take for the end of the chunk.
+    const bool unwanted = page.num_values <= unwanted_values_;
+    if (unwanted) unwanted_values_ -= page.num_values;
+    return unwanted;
+  });
   first_ = Fetch();
 }
 
 std::shared_ptr<parquet::Page> PageSource::NextPage() {
   return first_ ? std::exchange(first_, nullptr) : Fetch();
+}
+
+std::shared_ptr<parquet::Page> PageSource::NextPage(int64_t& unwanted_values) {
+  unwanted_values_ = unwanted_values;
+  auto page = NextPage();
+  unwanted_values = std::exchange(unwanted_values_, 0);
+  return page;
 }
 
 int64_t PageSource::LongestDictionaryEntry() const {
@@ -110,15 +118,9 @@ int64_t PageSource::LongestDictionaryEntry() const {
 }
 
 std::shared_ptr<parquet::Page> PageSource::Fetch() {
-  using enum parquet::Encoding::type;
   auto page = pages_->NextPage();
-  // Arrow's readers would take a page without values for the end of the chunk.
-  while (page != nullptr && IsEmptyDataPage(*page)) page = pages_->NextPage();
-  if (page == nullptr) return page;
-  if (page->type() != parquet::PageType::DICTIONARY_PAGE) {
-    const auto used = static_cast<const parquet::DataPage&>(*page).encoding();
-    values_share_a_buffer_ = used == PLAIN || used == PLAIN_DICTIONARY || used == RLE_DICTIONARY;
-  } else if (static_cast<const parquet::DictionaryPage&>(*page).num_values() > page->size()) {
+  if (page != nullptr && page->type() == parquet::PageType::DICTIONARY_PAGE &&
+      static_cast<const parquet::DictionaryPage&>(*page).num_values() > page->size()) {
     // Arrow would take memory for as many entries as the header claims.
     throw Error(errc::kCorruptFile, "a dictionary is shorter than it claims");
   }

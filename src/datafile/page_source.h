@@ -23,19 +23,20 @@ class PageSource : public parquet::PageReader {
              const parquet::ColumnDescriptor& column, const PageRun& run);
 
   std::shared_ptr<parquet::Page> NextPage() override;
+  // May first pass over data pages that lie within `unwanted_values`, without decompressing them.
+  // Takes their values off it.
+  std::shared_ptr<parquet::Page> NextPage(int64_t& unwanted_values);
   void set_max_page_header_size(uint32_t size) override { pages_->set_max_page_header_size(size); }
 
   // For a chunk of byte arrays, before any page is taken: how far a dictionary can multiply its
   // size.
   int64_t LongestDictionaryEntry() const;
-  // Whether the byte arrays decoded from the last page all lie in one buffer.
-  bool values_share_a_buffer() const { return values_share_a_buffer_; }
 
  private:
   std::shared_ptr<parquet::Page> Fetch();
 
   std::unique_ptr<parquet::PageReader> pages_;
-  bool values_share_a_buffer_ = false;
+  int64_t unwanted_values_ = 0;
   // Read ahead.
   std::shared_ptr<parquet::Page> first_;
 };

@@ -83,10 +83,10 @@ std::unique_ptr<BatchReader> ParquetReader::Read(size_t row_group,
 }
 
 std::unique_ptr<BatchReader> ParquetReader::Read(size_t row_group, const std::vector<Field>& fields,
-                                                 RowRanges rows) const {
+                                                 RowRanges rows, const Predicate& filter) const {
   std::unique_ptr<BatchReader> reader;
   NamingFile(state_->file.input()->path(),
-             [&] { reader = ReadRanges(state_, row_group, fields, std::move(rows)); });
+             [&] { reader = ReadRanges(state_, row_group, fields, std::move(rows), filter); });
   return reader;
 }
 

@@ -44,9 +44,10 @@ class ParquetReader {
   // structs may list only some of their children. Narrower stored types are widened. The reader
   // may outlive this object.
   std::unique_ptr<BatchReader> Read(size_t row_group, const std::vector<Field>& fields) const;
-  // The same for only some of the rows, from the pages that hold them.
+  // The same for only some of the rows, from the pages that hold them. Those that fail `filter` on
+  // one of `fields` may be left out.
   std::unique_ptr<BatchReader> Read(size_t row_group, const std::vector<Field>& fields,
-                                    RowRanges rows) const;
+                                    RowRanges rows, const Predicate& filter = {}) const;
 
   const State& state() const { return *state_; }
 

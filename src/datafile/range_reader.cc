@@ -1,11 +1,7 @@
 #include "datafile/range_reader.h"
 
-#include <arrow/record_batch.h>
-
-#include <algorithm>
 #include <utility>
 
-#include "datafile/arrow_bridge.h"
 #include "datafile/row_group_reader.h"
 
 namespace sandur::datafile {
@@ -17,31 +13,20 @@ constexpr int64_t kNarrowestGapToJump = 32'768;
 class RangeReader : public BatchReader {
  public:
   RangeReader(std::shared_ptr<const ParquetReader::State> state, size_t row_group,
-              std::vector<Field> fields, RowRanges ranges)
+              std::vector<Field> fields, RowRanges ranges, Predicate filter)
       : state_(std::move(state)),
         row_group_(row_group),
         fields_(std::move(fields)),
-        ranges_(std::move(ranges)) {}
+        ranges_(std::move(ranges)),
+        filter_(std::move(filter)) {}
 
   Batch Next() override {
-    while (next_ < ranges_.size()) {
-      if (row_ == stretch_end_) OpenStretch();
-      const Batch batch = rows_->Next();
-      const int64_t first = std::exchange(row_, row_ + batch->num_rows());
-      std::vector<int64_t> wanted;
-      for (; next_ < ranges_.size() && ranges_[next_].first < row_; ++next_) {
-        const RowRange& range = ranges_[next_];
-        if (range.first <= first && range.end() > row_) return batch;
-        for (int64_t row = std::max(range.first, first); row < std::min(range.end(), row_); ++row)
-          wanted.push_back(row - first);
-        if (range.end() > row_) break;
-      }
-      if (wanted.empty()) continue;
-      const bool is_run = wanted.back() - wanted.front() + 1 == std::ssize(wanted);
-      if (is_run || fields_.empty()) return batch->Slice(wanted.front(), std::ssize(wanted));
-      return TakeRows(batch, wanted);
+    Batch batch = rows_ ? rows_->Next() : nullptr;
+    while (!batch && next_ < ranges_.size()) {
+      OpenStretch();
+      batch = rows_->Next();
     }
-    return nullptr;
+    return batch;
   }
 
  private:
@@ -57,9 +42,9 @@ class RangeReader : public BatchReader {
              (!can_jump || ranges_[last + 1].first - ranges_[last].end() < kNarrowestGapToJump)) {
         ++last;
       }
-      row_ = ranges_[next_].first;
-      stretch_end_ = ranges_[last].end();
-      rows_ = ReadRowGroup(state_, row_group_, fields_, {row_, stretch_end_ - row_});
+      const RowRange* const first = &ranges_[std::exchange(next_, last + 1)];
+      rows_ = ReadRowGroup(state_, row_group_, fields_,
+                           RowRanges(first, &std::as_const(ranges_)[last] + 1), filter_);
     });
   }
 
@@ -67,22 +52,21 @@ class RangeReader : public BatchReader {
   size_t row_group_;
   std::vector<Field> fields_;
   RowRanges ranges_;
-  // The first range that is not finished.
+  Predicate filter_;
+  // The first range after those that `rows_` gives.
   size_t next_ = 0;
-  // Gives the rows from `row_` to `stretch_end_`.
   std::unique_ptr<BatchReader> rows_;
-  int64_t row_ = 0;
-  int64_t stretch_end_ = 0;
 };
 
 }  // namespace
 
 std::unique_ptr<BatchReader> ReadRanges(std::shared_ptr<const ParquetReader::State> state,
                                         size_t row_group, std::vector<Field> fields,
-                                        RowRanges ranges) {
-  if (ranges.size() == 1) return ReadRowGroup(std::move(state), row_group, fields, ranges.front());
+                                        RowRanges ranges, const Predicate& filter) {
+  if (ranges.size() == 1)
+    return ReadRowGroup(std::move(state), row_group, fields, std::move(ranges), filter);
   return std::make_unique<RangeReader>(std::move(state), row_group, std::move(fields),
-                                       std::move(ranges));
+                                       std::move(ranges), filter);
 }
 
 }  // namespace sandur::datafile

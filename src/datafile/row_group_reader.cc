@@ -1,249 +1,170 @@
 #include "datafile/row_group_reader.h"
 
-#include <arrow/api.h>
+#include <arrow/record_batch.h>
 
 #include <algorithm>
-#include <map>
-#include <ranges>
 #include <utility>
 
-#include "core/text.h"
 #include "datafile/arrow_bridge.h"
-#include "datafile/leaf_conversion.h"
-#include "datafile/leaf_decoder.h"
-#include "datafile/shredding.h"
-#include "sandur/error.h"
+#include "datafile/field_reader.h"
+#include "datafile/gather.h"
+#include "datafile/value_filter.h"
 
 namespace sandur::datafile {
 namespace {
 
-using Shape = StoredField::Shape;
 using DataPtr = std::shared_ptr<arrow::ArrayData>;
 
 constexpr double kBatchRows = 16 * 1024;
 // Far enough below what 32-bit offsets can address to allow for uneven rows.
 constexpr double kBatchBytes = 32 << 20;
-
-// How to produce one field.
-struct Projection {
-  Type type;
-  std::shared_ptr<arrow::DataType> layout;
-  // Dotted, for errors.
-  std::string path;
-  // Null if the field reads as `fill`.
-  const StoredField* stored = nullptr;
-  Value fill{};
-  // The leaf's own column; for a nested field, one below it, whose levels give its shape.
-  std::optional<size_t> column{};
-  Conversion convert{};
-  std::vector<Projection> children;
-  // Whether `type` holds the parts of a shredded variant, which are to be joined.
-  bool joins_variant = false;
-};
-
-// Which slots of a nested field are NULL and, for an array or map, where their entries start.
-struct Slots {
-  arrow::TypedBufferBuilder<bool> validity;
-  arrow::TypedBufferBuilder<int32_t> offsets;
-  int32_t entries = 0;
-};
-
-Error Misaligned() { return {errc::kCorruptFile, "the parts of a nested column disagree"}; }
-
-void ReadSlots(const LeafRows& leaf, const StoredField& field, Slots& slots) {
-  const auto definitions = leaf.definitions;
-  const auto repetitions = leaf.repetitions;
-  const bool has_entries = field.shape != Shape::kStruct;
-  const Levels levels = field.levels;
-  if (definitions.size() >= INT32_MAX)
-    throw Error(errc::kLimitExceeded, "an array has too many elements");
-  const auto most = static_cast<int64_t>(definitions.size());
-  Check(slots.validity.Reserve(most));
-  if (has_entries) Check(slots.offsets.Reserve(most + 1));
-  for (size_t i = 0; i < definitions.size(); ++i) {
-    const int definition = definitions[i];
-    const int repetition = repetitions.empty() ? 0 : repetitions[i];
-    if (repetition <= levels.repetition && definition >= levels.slot_definition) {
-      slots.validity.UnsafeAppend(definition >= levels.definition);
-      if (has_entries) slots.offsets.UnsafeAppend(slots.entries);
-    }
-    if (repetition <= levels.repetition + 1 && definition > levels.definition) ++slots.entries;
-  }
-  if (has_entries) slots.offsets.UnsafeAppend(slots.entries);
-}
-
-Error Unreadable(const Projection& field, const StoredField& stored) {
-  return Error(errc::kDatatypeMismatch,
-               Format("column {} is stored as {}, which cannot be read as {}", field.path,
-                      ToString(stored.NaturalField().type), ToString(field.type)))
-      .Hint("The file does not match the table's schema. Correct the schema, or rewrite the file.");
-}
+// To drop fewer than one row in this many costs more than to pass them on.
+constexpr int64_t kMostRowsPerDropped = 8;
 
 class RowGroupReader : public BatchReader {
  public:
   RowGroupReader(std::shared_ptr<const ParquetReader::State> state, size_t row_group,
-                 const std::vector<Field>& fields, RowRange rows)
+                 const std::vector<Field>& fields, RowRanges rows, const Predicate& filter)
       : state_(std::move(state)),
-        file_(state_->file),
         schema_(ToArrow(fields)),
-        rows_left_(rows.count) {
-    for (const Field& field : fields) {
-      columns_.push_back(
-          Plan(field, file_.Locate(file_.schema().root(), field, 0), QuoteName(field.name)));
-    }
-    if (rows_left_ == 0) return;
-    const std::vector<PageRun> runs = PagesHolding(
-        file_, row_group, std::ranges::to<std::vector>(std::views::keys(leaves_)), rows);
-    prefetched_ = PrefetchPages(file_, runs);
+        filter_(filter, fields),
+        ranges_(std::move(rows)),
+        decoded_(fields.size()) {
+    for (const Field& field : fields) readers_.push_back(FieldReader::Make(state_->file, field));
+    std::erase_if(ranges_, [](RowRange range) { return range.count == 0; });
+    if (ranges_.empty()) return;
+    std::vector<size_t> leaves;
+    for (const auto& reader : readers_) leaves.append_range(reader->Leaves());
+    const int64_t first = ranges_.front().first;
+    const std::vector<PageRun> runs =
+        PagesHolding(state_->file, row_group, leaves, {first, ranges_.back().end() - first});
+    prefetched_ = PrefetchPages(state_->file, runs);
     double bytes_per_row = 1;
-    for (auto run = runs.begin(); auto& [column, leaf] : leaves_) {
-      LeafDecoder::Opened opened = LeafDecoder::Open(file_, row_group, column, *run);
-      leaf.decoder = std::move(opened.decoder);
-      leaf.decoder->Skip(rows.first - run++->rows.first);
-      bytes_per_row += opened.bytes_per_row;
+    for (std::span rest(runs); const auto& reader : readers_) {
+      const size_t count = reader->Leaves().size();
+      bytes_per_row += reader->Open(row_group, rest.first(count));
+      rest = rest.subspan(count);
     }
-    bytes_per_row += fill_bytes_;
     batch_rows_ = static_cast<int64_t>(std::clamp(kBatchBytes / bytes_per_row, 1.0, kBatchRows));
   }
 
   Batch Next() override {
-    if (rows_left_ == 0) return nullptr;
-    state_->context.cancellation->Check();
-    const int64_t rows = std::min(rows_left_, batch_rows_);
-    arrow::ArrayDataVector arrays;
-    NamingFile(file_.input()->path(), [&] {
-      for (auto& [column, leaf] : leaves_) leaf.rows = leaf.decoder->Next(rows);
-      arrays = AssembleAll(columns_, rows);
-    });
-    rows_left_ -= rows;
-    return arrow::RecordBatch::Make(schema_, rows, std::move(arrays));
+    Batch batch;
+    while (batch == nullptr && next_range_ < ranges_.size()) {
+      state_->context.cancellation->Check();
+      NamingFile(state_->file.input()->path(), [&] { batch = ReadWindow(); });
+    }
+    return batch;
   }
 
  private:
-  struct Leaf {
-    std::unique_ptr<LeafDecoder> decoder;
-    LeafRows rows;
-  };
+  // Null if no row of the next window is wanted.
+  Batch ReadWindow() {
+    const int64_t wanted = MoveWindow();
+    picks_.clear();
+    if (wanted < window_.count || !filter_.passes_all()) {
+      filter_.Apply([this](size_t column) -> const ColumnRows& { return Decoded(column); }, flags_);
+      const int64_t left = std::ranges::count(flags_, uint8_t{1});
+      if (left == 0) return nullptr;
+      if (wanted < window_.count || (wanted - left) * kMostRowsPerDropped > wanted) Pick(left);
+    }
+    arrow::ArrayDataVector columns;
+    columns.reserve(readers_.size());
+    for (size_t i = 0; i < readers_.size(); ++i) columns.push_back(Picked(i));
+    return arrow::RecordBatch::Make(schema_, picks_.empty() ? window_.count : std::ssize(picks_),
+                                    std::move(columns));
+  }
 
-  // With `as_stored`, the field has exactly the stored children.
-  Projection Plan(const Field& field, const StoredField* stored, std::string path,
-                  bool as_stored = false) {
-    Projection plan{.type = field.type, .layout = ToArrow(field.type), .path = std::move(path)};
-    if (stored == nullptr) {
-      plan.fill = file_.Fill(field);
-      if (const auto* text = std::get_if<std::string>(&plan.fill))
-        fill_bytes_ += static_cast<double>(text->size());
-      return plan;
+  // Flags the rows that lie in a range, and returns how many do.
+  int64_t MoveWindow() {
+    const int64_t first = std::max(window_.end(), ranges_[next_range_].first);
+    const int64_t limit = first + batch_rows_;
+    int64_t wanted = 0;
+    flags_.clear();
+    for (; next_range_ < ranges_.size() && ranges_[next_range_].first < limit; ++next_range_) {
+      const RowRange range = ranges_[next_range_];
+      const int64_t begin = std::max(range.first, first);
+      const int64_t end = std::min(range.end(), limit);
+      flags_.resize(begin - first, 0);
+      flags_.resize(end - first, 1);
+      wanted += end - begin;
+      if (range.end() > limit) break;
     }
-    if (field.type.kind == TypeKind::kNull || stored->type.annotation == Annotation::kNull)
-      return plan;
-    if (stored->shape != ShapeOf(field.type)) throw Unreadable(plan, *stored);
-    if (field.type.kind == TypeKind::kVariant && IsShredded(*stored)) {
-      plan = Plan({.type = PartsType(*stored)}, stored, plan.path, /*as_stored=*/true);
-      plan.joins_variant = true;
-      return plan;
+    window_ = {first, std::ssize(flags_)};
+    std::ranges::fill(decoded_, ColumnRows{});
+    return wanted;
+  }
+
+  // Without a branch, which could not be predicted.
+  void Pick(int64_t count) {
+    picks_.resize(count + 1);
+    int32_t* out = picks_.data();
+    for (int32_t row = 0; const uint8_t flag : flags_) {
+      *out = row++;
+      out += flag;
     }
-    plan.stored = stored;
-    if (stored->shape == Shape::kLeaf) {
-      plan.convert = FindConversion(stored->type, field.type);
-      if (!plan.convert) throw Unreadable(plan, *stored);
-    } else if (field.type.kind == TypeKind::kVariant) {
-      PlanVariant(plan);
+    picks_.pop_back();
+  }
+
+  const ColumnRows& Decoded(size_t column) {
+    if (decoded_[column].values == nullptr) decoded_[column] = readers_[column]->Read(window_);
+    return decoded_[column];
+  }
+
+  DataPtr Picked(size_t column) {
+    if (picks_.empty()) return Whole(Decoded(column));
+    // A column that the filter did not need is read from the first pick to the last.
+    ColumnRows rows = decoded_[column];
+    int32_t first = 0;
+    if (rows.values == nullptr) {
+      first = picks_.front();
+      const int64_t count = picks_.back() + 1 - first;
+      rows = readers_[column]->Read({window_.first + first, count});
+      if (count == std::ssize(picks_)) return Whole(rows);
+    }
+    entries_.resize(picks_.size());
+    if (rows.indices.empty()) {
+      std::ranges::transform(picks_, entries_.begin(), [=](int32_t row) { return row - first; });
     } else {
-      for (size_t i = 0; i < field.type.children.size(); ++i) {
-        const Field& child = field.type.children[i];
-        const StoredField* found =
-            as_stored ? &stored->children[i] : file_.Locate(*stored, child, i);
-        plan.children.push_back(
-            Plan(child, found, plan.path + "." + QuoteName(child.name), as_stored));
-      }
+      std::ranges::transform(
+          picks_, entries_.begin(),
+          [first, indices = rows.indices](int32_t row) { return indices[row - first]; });
     }
-    const auto read = std::ranges::find_if(
-        plan.children, [](const Projection& child) { return child.column.has_value(); });
-    plan.column = read == plan.children.end() ? stored->column : read->column;
-    if (plan.column) leaves_.try_emplace(*plan.column);
-    return plan;
+    return Gather(rows.values, entries_, rows.may_have_nulls);
   }
 
-  void PlanVariant(Projection& plan) {
-    for (const char* name : {"metadata", "value"}) {
-      const StoredField* part = plan.stored->FindByName(name);
-      if (part == nullptr) throw Unreadable(plan, *plan.stored);
-      plan.children.push_back(
-          Plan({.name = name, .type = Type::Of(TypeKind::kBinary)}, part, plan.path));
-    }
-  }
-
-  arrow::ArrayDataVector AssembleAll(const std::vector<Projection>& fields, int64_t length) const {
-    arrow::ArrayDataVector arrays;
-    arrays.reserve(fields.size());
-    for (const Projection& field : fields) {
-      const DataPtr data = Assemble(field, length);
-      arrays.push_back(field.joins_variant ? Unshred(data, field.type) : data);
-    }
-    return arrays;
-  }
-
-  DataPtr Assemble(const Projection& field, int64_t length) const {
-    if (!field.column) return Repeat(field.fill, field.type, length)->data();
-    const LeafRows& leaf = leaves_.at(*field.column).rows;
-    if (field.convert) return Convert(field, *leaf.values, length);
-    const StoredField& stored = *field.stored;
-    if (stored.shape == Shape::kStruct &&
-        stored.levels.definition == stored.levels.slot_definition) {
-      return arrow::ArrayData::Make(field.layout, length, {nullptr},
-                                    AssembleAll(field.children, length), 0);
-    }
-
-    Slots slots;
-    ReadSlots(leaf, stored, slots);
-    if (slots.validity.length() != length) throw Misaligned();
-    const int64_t nulls = slots.validity.false_count();
-    const auto validity = nulls > 0 ? Unwrap(slots.validity.Finish()) : nullptr;
-    if (stored.shape == Shape::kStruct) {
-      return arrow::ArrayData::Make(field.layout, length, {validity},
-                                    AssembleAll(field.children, length), nulls);
-    }
-    auto children = AssembleAll(field.children, slots.entries);
-    if (stored.shape == Shape::kMap) {
-      if (children[0]->GetNullCount() > 0)
-        throw Error(errc::kCorruptFile, Format("map {} has a NULL key", field.path));
-      children = {arrow::ArrayData::Make(field.layout->field(0)->type(), slots.entries, {nullptr},
-                                         children, 0)};
-    }
-    return arrow::ArrayData::Make(field.layout, length, {validity, Unwrap(slots.offsets.Finish())},
-                                  children, nulls);
-  }
-
-  static DataPtr Convert(const Projection& field, const arrow::ArrayData& values, int64_t length) {
-    if (values.length != length) throw Misaligned();
-    try {
-      return field.convert(values);
-    } catch (const Error& error) {
-      throw Error(error.code(),
-                  Format("{} (column {}, {})", error.message(), field.path, ToString(field.type)))
-          .Hint(error.hint());
-    }
+  static DataPtr Whole(const ColumnRows& rows) {
+    return rows.indices.empty() ? rows.values
+                                : Gather(rows.values, rows.indices, rows.may_have_nulls);
   }
 
   std::shared_ptr<const ParquetReader::State> state_;
-  const SourceFile& file_;
   std::shared_ptr<arrow::Schema> schema_;
-  std::vector<Projection> columns_;
-  // By column.
-  std::map<size_t, Leaf> leaves_;
+  ValueFilter filter_;
+  RowRanges ranges_;
+  // The first that is not finished.
+  size_t next_range_ = 0;
   std::shared_ptr<InputFile> prefetched_;
-  double fill_bytes_ = 0;
-  int64_t rows_left_;
+  std::vector<std::unique_ptr<FieldReader>> readers_;
   int64_t batch_rows_ = 0;
+
+  // The rows from which the next batch is taken, and for each column all of them, once decoded.
+  RowRange window_;
+  std::vector<ColumnRows> decoded_;
+  // 1 for each of them that is wanted.
+  std::vector<uint8_t> flags_;
+  // Those that go into the batch, counted from the window's start. Empty for all.
+  std::vector<int32_t> picks_;
+  std::vector<int32_t> entries_;
 };
 
 }  // namespace
 
 std::unique_ptr<BatchReader> ReadRowGroup(std::shared_ptr<const ParquetReader::State> state,
                                           size_t row_group, const std::vector<Field>& fields,
-                                          RowRange rows) {
-  return std::make_unique<RowGroupReader>(std::move(state), row_group, fields, rows);
+                                          RowRanges rows, const Predicate& filter) {
+  return std::make_unique<RowGroupReader>(std::move(state), row_group, fields, std::move(rows),
+                                          filter);
 }
 
 }  // namespace sandur::datafile

@@ -59,18 +59,19 @@ class RowCounter {
   size_t next_ = 0;
 };
 
-// `positions` are those of the batch's rows in the file. `hidden` counts from `origin`.
-Batch WithoutHidden(const Batch& batch, const std::vector<int64_t>& positions, int64_t origin,
-                    const std::vector<int64_t>& hidden) {
-  if (positions.empty()) return batch;
-  auto next = std::ranges::lower_bound(hidden, positions.front() - origin);
-  if (next == hidden.end() || *next > positions.back() - origin) return batch;
-  std::vector<int64_t> kept;
-  for (int64_t row = 0; row < batch->num_rows(); ++row) {
-    while (next != hidden.end() && *next < positions[row] - origin) ++next;
-    if (next == hidden.end() || *next != positions[row] - origin) kept.push_back(row);
+datafile::RowRanges Without(const datafile::RowRanges& ranges, const std::vector<int64_t>& hidden) {
+  datafile::RowRanges live;
+  auto next = hidden.begin();
+  for (const datafile::RowRange& range : ranges) {
+    int64_t first = range.first;
+    for (next = std::lower_bound(next, hidden.end(), first);
+         next != hidden.end() && *next < range.end(); ++next) {
+      if (*next > first) live.push_back({first, *next - first});
+      first = *next + 1;
+    }
+    Extend(live, {first, range.end() - first});
   }
-  return batch->num_columns() == 0 ? batch->Slice(0, std::ssize(kept)) : TakeRows(batch, kept);
+  return live;
 }
 
 }  // namespace
@@ -120,7 +121,8 @@ std::unique_ptr<BatchReader> OpenFile::Read(size_t row_group,
 }
 
 std::unique_ptr<BatchReader> OpenFile::Read(const datafile::RowSelection& selection,
-                                            const std::vector<size_t>& columns) const {
+                                            const std::vector<size_t>& columns,
+                                            const Predicate& filter) const {
   const size_t row_group = selection.row_group;
   const std::vector<Field>& table_fields = snapshot_->schema().fields;
   const size_t width = table_fields.size();
@@ -130,11 +132,12 @@ std::unique_ptr<BatchReader> OpenFile::Read(const datafile::RowSelection& select
     if (column < width) stored.push_back(table_fields[column]);
     wanted.push_back(column < width ? table_fields[column] : AddressFields().at(column - width));
   }
-  std::vector<int64_t> hidden = Hidden(row_group);
-  const bool counts = !hidden.empty() || std::ranges::contains(columns, width + 1);
-  return ReaderOf([rows = parquet_.Read(row_group, stored, selection.rows),
-                   counter = RowCounter(selection.rows), counts, hidden = std::move(hidden),
-                   columns, width, schema = ToArrow(wanted), path = path_,
+  const datafile::RowRanges live = Without(selection.rows, Hidden(row_group));
+  // Rows can be counted only if none is left out.
+  const bool counts = std::ranges::contains(columns, width + 1);
+  return ReaderOf([rows = parquet_.Read(row_group, stored, live, counts ? Predicate() : filter),
+                   counter = RowCounter(live), counts, columns, width, schema = ToArrow(wanted),
+                   path = path_,
                    origin = parquet_.row_groups()[row_group].first_row]() mutable -> Batch {
     const Batch batch = rows->Next();
     if (!batch) return nullptr;
@@ -148,8 +151,7 @@ std::unique_ptr<BatchReader> OpenFile::Read(const datafile::RowSelection& select
                                          : std::make_shared<arrow::Int64Array>(
                                                count, arrow::Buffer::FromVector(positions)));
     }
-    return WithoutHidden(arrow::RecordBatch::Make(schema, count, std::move(arrays)), positions,
-                         origin, hidden);
+    return arrow::RecordBatch::Make(schema, count, std::move(arrays));
   });
 }
 

@@ -28,9 +28,10 @@ class OpenFile {
 
   // The live rows. `columns` index the fields of WithRowAddress.
   std::unique_ptr<BatchReader> Read(size_t row_group, const std::vector<size_t>& columns) const;
-  // Only those among the selection.
+  // Only those among the selection, of which any that fail `filter` may be left out.
   std::unique_ptr<BatchReader> Read(const datafile::RowSelection& selection,
-                                    const std::vector<size_t>& columns) const;
+                                    const std::vector<size_t>& columns,
+                                    const Predicate& filter = {}) const;
 
  private:
   SnapshotPtr snapshot_;

@@ -34,7 +34,8 @@ class FileScan final : public Scan {
            ScanRequest request)
       : snapshot_(std::move(snapshot)),
         files_(std::move(files)),
-        request_(std::move(request)),
+        columns_(std::move(request.columns)),
+        filter_(std::make_shared<const Predicate>(std::move(request.filter))),
         delete_files_(std::make_shared<DeleteFiles>(context, snapshot_->state().conventions)),
         threads_(context.settings->threads()),
         open_files_(files_.size(), FilesAhead(snapshot_->state().location), threads_,
@@ -67,16 +68,17 @@ class FileScan final : public Scan {
     const std::shared_ptr<const OpenFile> file = open_files_.Get(split.file);
     const size_t total = file->parquet().row_groups().size();
     const std::vector<datafile::RowSelection> groups = file->FindRows(
-        split.part * total / split.parts, (split.part + 1) * total / split.parts, request_.filter);
-    std::vector<size_t> columns = request_.columns;
+        split.part * total / split.parts, (split.part + 1) * total / split.parts, *filter_);
+    std::vector<size_t> columns = columns_;
     const bool numbered = std::erase(columns, snapshot_->schema().fields.size() + 2) > 0;
     const double bytes =
         static_cast<double>(files_[split.file].size_bytes) / static_cast<double>(split.parts);
     if (groups.empty()) work_.Advance(bytes);
-    auto rows = ChainReaders(groups.size(), [file, groups, columns, bytes, work = work_](size_t i) {
-      work.Advance(bytes / static_cast<double>(groups.size()));
-      return file->Read(groups[i], columns);
-    });
+    auto rows = ChainReaders(
+        groups.size(), [file, groups, columns, bytes, work = work_, filter = filter_](size_t i) {
+          work.Advance(bytes / static_cast<double>(groups.size()));
+          return file->Read(groups[i], columns, *filter);
+        });
     return numbered ? WithFileNumber(std::move(rows), split.file) : std::move(rows);
   }
 
@@ -86,7 +88,7 @@ class FileScan final : public Scan {
       const std::shared_ptr<const OpenFile> file = open_files_.Get(index);
       const size_t total = file->parquet().row_groups().size();
       pruning.row_groups += static_cast<int64_t>(total);
-      pruning.row_groups_read += std::ssize(file->FindRows(0, total, request_.filter));
+      pruning.row_groups_read += std::ssize(file->FindRows(0, total, *filter_));
     }
     return pruning;
   }
@@ -101,7 +103,8 @@ class FileScan final : public Scan {
 
   SnapshotPtr snapshot_;
   std::vector<DataFile> files_;
-  ScanRequest request_;
+  std::vector<size_t> columns_;
+  std::shared_ptr<const Predicate> filter_;
   std::shared_ptr<DeleteFiles> delete_files_;
   int64_t threads_;
   int64_t estimated_rows_ = 0;

@@ -35,6 +35,39 @@ const uint64_t* FillValidity(duck::Vector vector, const arrow::ArrayData& array,
   return validity;
 }
 
+void FillDecimals(void* out, size_t width, const uint8_t* decimals, int64_t count) {
+  WithInteger(width, [=]<typename Stored>(Stored) {
+    for (int64_t i = 0; i < count; ++i)
+      StoreInteger(out, sizeof(Stored), i, LoadAs<Int128>(decimals, i));
+  });
+}
+
+// Like Borrow, where 12 bytes can be read: with masks, in place of a copy of varying length.
+void BorrowPadded(const char* data, uint32_t length, duck::String& out) {
+  constexpr uint32_t kInline = duck::String::kInlineBytes;
+  constexpr uint32_t kPrefix = duck::String::kPrefixBytes;
+  static constexpr char kMasks[2 * kInline + 1] =
+      "\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF\xFF";
+  const char* mask = kMasks + kInline - std::min(length, kInline);
+  const uint32_t prefix = LoadAs<uint32_t>(data, 0) & LoadAs<uint32_t>(mask, 0);
+  const uint64_t inlined =
+      LoadAs<uint64_t>(data + kPrefix, 0) & LoadAs<uint64_t>(mask + kPrefix, 0);
+  const uint64_t rest = length > kInline ? reinterpret_cast<uintptr_t>(data) : inlined;
+  out.length = length;
+  std::memcpy(out.bytes, &prefix, sizeof prefix);
+  std::memcpy(out.bytes + kPrefix, &rest, sizeof rest);
+}
+
+void FillStrings(duck::String* out, const arrow::ArrayData& array, int64_t first, int64_t count) {
+  const int32_t* offsets = array.GetValues<int32_t>(1) + first;
+  const char* bytes = array.GetValues<char>(2, 0);
+  const int64_t last_padded = int64_t{offsets[count]} - duck::String::kInlineBytes;
+  int64_t i = 0;
+  for (; i < count && offsets[i] <= last_padded; ++i)
+    BorrowPadded(bytes + offsets[i], offsets[i + 1] - offsets[i], out[i]);
+  for (; i < count; ++i) out[i] = Borrow(bytes + offsets[i], offsets[i + 1] - offsets[i]);
+}
+
 void Fill(duck::Vector vector, const Layout& layout, const arrow::ArrayData& array, int64_t first,
           int64_t count, const uint64_t* parent) {
   if (count == 0) return;
@@ -54,20 +87,11 @@ void Fill(duck::Vector vector, const Layout& layout, const arrow::ArrayData& arr
       std::memcpy(out, array.buffers[1]->data() + start * layout.width, count * layout.width);
       break;
     case Kind::kDecimal:
-      for (int64_t i = 0; i < count; ++i) {
-        StoreInteger(out, layout.width, i,
-                     LoadInteger(array.buffers[1]->data(), kArrowDecimalWidth, start + i));
-      }
+      FillDecimals(out, layout.width, array.buffers[1]->data() + start * kArrowDecimalWidth, count);
       break;
-    case Kind::kBytes: {
-      const int32_t* offsets = array.GetValues<int32_t>(1) + first;
-      const char* bytes = array.GetValues<char>(2, 0);
-      for (int64_t i = 0; i < count; ++i) {
-        static_cast<duck::String*>(out)[i] =
-            Borrow(bytes + offsets[i], offsets[i + 1] - offsets[i]);
-      }
+    case Kind::kBytes:
+      FillStrings(static_cast<duck::String*>(out), array, first, count);
       break;
-    }
     case Kind::kList: {
       const int32_t* offsets = array.GetValues<int32_t>(1) + first;
       for (int64_t i = 0; i < count; ++i) {

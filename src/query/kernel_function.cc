@@ -1,4 +1,5 @@
 #include "query/callbacks.h"
+#include "query/decimal_kernel.h"
 #include "sandur/error.h"
 
 namespace sandur::query {
@@ -153,7 +154,7 @@ void Call(duck::FunctionInfo info, duck::Chunk chunk, duck::Vector result) {
   const void* addresses = Api().vector_get_data(Api().data_chunk_get_vector(chunk, 0));
   const auto& site = SiteAt<KernelSite>(*static_cast<const int64_t*>(addresses));
   try {
-    RunKernel(site, chunk, rows, result);
+    if (!TryDecimalKernel(site, chunk, rows, result)) RunKernel(site, chunk, rows, result);
   } catch (...) {
     Api().scalar_function_set_error(info, site.failures->Keep().c_str());
   }

@@ -49,13 +49,6 @@ size_t DecimalWidth(int precision) {
   return precision <= 18 ? 8 : 16;
 }
 
-template <typename T>
-T Load(const void* data, size_t row) {
-  T value;
-  std::memcpy(&value, static_cast<const char*>(data) + row * sizeof(T), sizeof(T));
-  return value;
-}
-
 }  // namespace
 
 Layout::Layout(const Type& type) {
@@ -179,21 +172,6 @@ duck::Vector ResizeList(duck::Vector list, size_t size) {
     throw Error(errc::kOutOfMemory, Format("no memory for {} array elements", size));
   }
   return Api().list_vector_get_child(list);
-}
-
-Int128 LoadInteger(const void* data, size_t width, size_t row) {
-  switch (width) {
-    case 1:
-      return Load<int8_t>(data, row);
-    case 2:
-      return Load<int16_t>(data, row);
-    case 4:
-      return Load<int32_t>(data, row);
-    case 8:
-      return Load<int64_t>(data, row);
-    default:
-      return Load<Int128>(data, row);
-  }
 }
 
 }  // namespace sandur::query

@@ -43,8 +43,26 @@ uint64_t* WritableValidity(duck::Vector vector);
 // Makes room for `size` elements in all, and returns the vector that holds them.
 duck::Vector ResizeList(duck::Vector list, size_t size);
 
-// Signed integers of 1 to 16 bytes.
-Int128 LoadInteger(const void* data, size_t width, size_t row);
+// Calls `use` with a signed integer of `width` bytes, from 1 to 16, for the sake of its type.
+template <typename Use>
+auto WithInteger(size_t width, const Use& use) {
+  if (width == 1) return use(int8_t{});
+  if (width == 2) return use(int16_t{});
+  if (width == 4) return use(int32_t{});
+  return width == 8 ? use(int64_t{}) : use(Int128{});
+}
+
+template <typename T>
+T LoadAs(const void* data, size_t row) {
+  T value;
+  std::memcpy(&value, static_cast<const char*>(data) + row * sizeof(T), sizeof(T));
+  return value;
+}
+
+inline Int128 LoadInteger(const void* data, size_t width, size_t row) {
+  return WithInteger(width, [=]<typename T>(T) -> Int128 { return LoadAs<T>(data, row); });
+}
+
 inline void StoreInteger(void* data, size_t width, size_t row, Int128 value) {
   std::memcpy(static_cast<char*>(data) + row * width, &value, width);
 }

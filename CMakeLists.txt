@@ -29,6 +29,7 @@ foreach(name curl crypto aws-c-auth aws-c-io aws-c-sdkutils aws-c-common)
   list(APPEND network_libraries ${${name}_LIBRARY})
 endforeach()
 
+include(cmake/LoadOrder.cmake)
 include(cmake/Modules.cmake)
 
 sandur_module(core std ${UTF8PROC_LIBRARY} Threads::Threads)
@@ -59,6 +60,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
 if(cli_sources)
   add_executable(sandur_cli ${cli_sources})
   set_target_properties(sandur_cli PROPERTIES OUTPUT_NAME sandur)
+  sandur_load_first(sandur_cli)
   target_link_libraries(sandur_cli PRIVATE Sandur::sandur CLI11::CLI11 ${EDIT_LIBRARY})
 endif()
 

@@ -2,101 +2,27 @@
 
 #include <arrow/api.h>
 
-#include "core/text.h"
-#include "datafile/arrow_bridge.h"
+#include <ranges>
+#include <span>
+
 #include "datafile/parquet_reader.h"
+#include "delta/checkpoint_files.h"
 #include "delta/checkpoint_schema.h"
+#include "delta/checkpoint_values.h"
 #include "delta/paths.h"
-#include "delta/stats_writer.h"
 #include "io/location.h"
+#include "io/read_ahead.h"
 
 namespace sandur::delta {
 namespace {
 
-constexpr const char* kParsedStats = "stats_parsed";
+constexpr size_t kOpenAtOnce = 16;
 
-const arrow::Array& Child(const arrow::Array& array, size_t index) {
-  return *static_cast<const arrow::StructArray&>(array).field(static_cast<int>(index));
-}
-
-std::optional<std::string> StatsText(const arrow::Array& array, int64_t row, const Type& type) {
-  if (array.IsNull(row)) return std::nullopt;
-  if (type.kind != TypeKind::kStruct) {
-    if (type.IsNested() || type.kind == TypeKind::kVariant) return std::nullopt;
-    return StatisticText(ValueAt(array, row), type);
-  }
-  std::vector<std::string> members;
-  for (size_t i = 0; i < type.children.size(); ++i) {
-    if (const auto text = StatsText(Child(array, i), row, type.children[i].type)) {
-      members.push_back(Dump(type.children[i].name) + ":" + *text);
-    }
-  }
-  return "{" + Join(members, ",") + "}";
-}
-
-Json JsonAt(const arrow::Array& array, int64_t row, const Type& type);
-
-Json StructAt(const arrow::Array& array, int64_t row, const Type& type) {
-  Json object = Json::object();
-  for (size_t i = 0; i < type.children.size(); ++i) {
-    const Field& field = type.children[i];
-    const arrow::Array& child = Child(array, i);
-    if (child.IsNull(row)) continue;
-    if (field.name != kParsedStats) {
-      object[field.name] = JsonAt(child, row, field.type);
-    } else if (!object.contains("stats")) {
-      object["stats"] = StatsText(child, row, field.type).value_or("");
-    }
-  }
-  return object;
-}
-
-Json JsonAt(const arrow::Array& array, int64_t row, const Type& type) {
-  if (array.IsNull(row)) return nullptr;
-  switch (type.kind) {
-    case TypeKind::kStruct:
-      return StructAt(array, row, type);
-    case TypeKind::kArray: {
-      const auto& lists = static_cast<const arrow::ListArray&>(array);
-      Json list = Json::array();
-      for (int64_t i = lists.value_offset(row); i < lists.value_offset(row + 1); ++i) {
-        list.push_back(JsonAt(*lists.values(), i, type.children[0].type));
-      }
-      return list;
-    }
-    case TypeKind::kMap: {
-      const auto& maps = static_cast<const arrow::MapArray&>(array);
-      const auto& keys = static_cast<const arrow::StringArray&>(*maps.keys());
-      Json object = Json::object();
-      for (int64_t i = maps.value_offset(row); i < maps.value_offset(row + 1); ++i) {
-        object[keys.GetString(i)] = JsonAt(*maps.items(), i, type.children[1].type);
-      }
-      return object;
-    }
-    case TypeKind::kString:
-      return static_cast<const arrow::StringArray&>(array).GetString(row);
-    case TypeKind::kBoolean:
-      return std::get<bool>(ValueAt(array, row));
-    default:
-      return std::get<int64_t>(ValueAt(array, row));
-  }
-}
-
-// Parsed statistics are typed like the table was at the time, which only the file knows.
-void AddParsedStats(const datafile::ParquetReader& reader, Field& add) {
-  const Schema stored{reader.FileFields()};
-  const Field* parsed = stored.Find({"add", kParsedStats});
-  if (parsed != nullptr && parsed->type.kind == TypeKind::kStruct) {
-    add.type.children.push_back({kParsedStats, parsed->type});
-  }
-}
-
-void ReadParquetActions(const Context& context, const std::string& path, Scope scope,
-                        const ActionVisitor& visit) {
-  const datafile::ParquetReader reader(context, path);
+void VisitAllButAdds(const Context& context, const datafile::ParquetReader& reader, Scope scope,
+                     const ActionVisitor& visit) {
   std::vector<Field> wanted = CheckpointFields(scope);
+  std::erase_if(wanted, [](const Field& field) { return field.name == "add"; });
   wanted.push_back(SidecarField());
-  if (const auto add = IndexOfName(wanted, "add")) AddParsedStats(reader, wanted[*add]);
   const std::vector<Field> fields = Schema::Numbered(std::move(wanted)).fields;
 
   for (size_t group = 0; group < reader.row_groups().size(); ++group) {
@@ -105,18 +31,42 @@ void ReadParquetActions(const Context& context, const std::string& path, Scope s
       context.cancellation->Check();
       for (size_t i = 0; i < fields.size(); ++i) {
         const auto column = batch->column(static_cast<int>(i));
+        if (column->null_count() == column->length()) continue;
         for (int64_t row = 0; row < column->length(); ++row) {
-          if (column->IsValid(row)) visit(fields[i].name, StructAt(*column, row, fields[i].type));
+          if (column->IsValid(row)) visit(fields[i].name, JsonAt(*column, row, fields[i].type));
         }
       }
     }
   }
 }
 
+void ReadSideBySide(const Context& context, std::span<const std::string> paths, Scope scope,
+                    const ActionVisitor& visit, const FilesVisitor& visit_files) {
+  std::vector<std::unique_ptr<const datafile::ParquetReader>> readers(paths.size());
+  WorkersForSmallReads(context, paths.front())->ForEach(paths.size(), [&](size_t i) {
+    readers[i] = std::make_unique<const datafile::ParquetReader>(context, paths[i]);
+  });
+  std::vector<CheckpointFiles> groups;
+  for (const auto& reader : readers) {
+    for (size_t i = 0; i < reader->row_groups().size() && scope >= Scope::kLiveFiles; ++i)
+      groups.emplace_back(context, *reader, i);
+  }
+  context.workers->ForEach(2 * groups.size() + 1, [&](size_t task) {
+    if (task < 2 * groups.size())
+      return task % 2 == 0 ? groups[task / 2].ReadStats() : groups[task / 2].ReadFiles();
+    for (const auto& reader : readers) VisitAllButAdds(context, *reader, scope, visit);
+  });
+  std::vector<AddFiles> files(groups.size());
+  context.workers->ForEach(groups.size(),
+                           [&](size_t i) { files[i] = std::move(groups[i]).Finish(); });
+  std::ranges::for_each(files, visit_files);
+}
+
 }  // namespace
 
 std::vector<std::string> ReadCheckpoint(const Log& log, const Checkpoint& checkpoint, Scope scope,
-                                        const ActionVisitor& visit) {
+                                        const ActionVisitor& visit,
+                                        const FilesVisitor& visit_files) {
   const std::string sidecar_folder = JoinPath(LogFolder(log.table()), "_sidecars");
   std::vector<std::string> sidecars;
   const ActionVisitor collect = [&](std::string_view kind, const Json& body) {
@@ -124,13 +74,21 @@ std::vector<std::string> ReadCheckpoint(const Log& log, const Checkpoint& checkp
     // Sidecars always lie in the table's own folder, however the path is spelled.
     sidecars.push_back(JoinPath(sidecar_folder, BaseName(DecodePath(RequiredText(body, "path")))));
   };
-  for (const std::string& part : checkpoint.parts) {
-    (part.ends_with(".json") ? ReadJsonActions : ReadParquetActions)(log.context(), part, scope,
-                                                                     collect);
+  const FilesVisitor as_actions = [&](const AddFiles& files) {
+    for (const auto& file : files) visit("add", AddAction(*file, /*data_change=*/false));
+  };
+  const auto read = [&](const std::vector<std::string>& paths, const ActionVisitor& visitor) {
+    for (const auto some : paths | std::views::chunk(kOpenAtOnce)) {
+      ReadSideBySide(log.context(), {some.begin(), some.end()}, scope, visitor,
+                     visit_files ? visit_files : as_actions);
+    }
+  };
+  if (checkpoint.parts.size() == 1 && checkpoint.parts.front().ends_with(".json")) {
+    ReadJsonActions(log.context(), checkpoint.parts.front(), scope, collect);
+  } else {
+    read(checkpoint.parts, collect);
   }
-  if (scope == Scope::kDefinition) return sidecars;
-  for (const std::string& sidecar : sidecars)
-    ReadParquetActions(log.context(), sidecar, scope, visit);
+  if (scope != Scope::kDefinition) read(sidecars, visit);
   return sidecars;
 }
 

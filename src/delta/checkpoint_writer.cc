@@ -2,13 +2,15 @@
 
 #include <arrow/api.h>
 
+#include <ranges>
+#include <span>
+
 #include "core/text.h"
 #include "core/uuid.h"
 #include "datafile/arrow_bridge.h"
 #include "datafile/parquet_writer.h"
 #include "delta/checkpoint_schema.h"
 #include "delta/properties.h"
-#include "delta/replay.h"
 #include "delta/transactions.h"
 #include "io/location.h"
 
@@ -54,6 +56,59 @@ void Append(arrow::ArrayBuilder& builder, const Type& type, const Json& json) {
   }
 }
 
+template <typename Builder, typename Item>
+void AppendOrNull(arrow::ArrayBuilder& builder, const std::optional<Item>& item) {
+  Check(item ? static_cast<Builder&>(builder).Append(*item) : builder.AppendNull());
+}
+
+// As Append would for each AddAction, but a column at a time, and with no JSON in between.
+void AppendFiles(arrow::StructBuilder& adds, const Type& type,
+                 std::span<const std::shared_ptr<const AddFile>> files) {
+  Check(adds.AppendValues(std::ssize(files), nullptr));
+  const auto fill = [&](const char* name, const auto& append) {
+    const size_t index = IndexOfName(type.children, name).value();
+    arrow::ArrayBuilder& column = *adds.field_builder(static_cast<int>(index));
+    for (const auto& file : files) append(column, type.children[index].type, *file);
+  };
+  const auto texts = [&](const char* name, const auto& text_of) {
+    fill(name, [&](arrow::ArrayBuilder& column, const Type&, const AddFile& file) {
+      AppendOrNull<arrow::StringBuilder, std::string_view>(column, std::invoke(text_of, file));
+    });
+  };
+  const auto numbers = [&](const char* name, auto member) {
+    fill(name, [&](arrow::ArrayBuilder& column, const Type&, const AddFile& file) {
+      AppendOrNull<arrow::Int64Builder, int64_t>(column, file.*member);
+    });
+  };
+  const auto objects = [&](const char* name, Json AddFile::* member) {
+    fill(name, [&](arrow::ArrayBuilder& column, const Type& object, const AddFile& file) {
+      Append(column, object, file.*member);
+    });
+  };
+  texts("path", &AddFile::path);
+  texts("clusteringProvider", &AddFile::clustering_provider);
+  texts("stats", [](const AddFile& file) {
+    return file.stats.empty() ? std::nullopt : std::optional<std::string_view>(file.stats);
+  });
+  numbers("size", &AddFile::size);
+  numbers("modificationTime", &AddFile::modification_time);
+  numbers("baseRowId", &AddFile::base_row_id);
+  numbers("defaultRowCommitVersion", &AddFile::default_row_commit_version);
+  objects("deletionVector", &AddFile::deletion_vector);
+  objects("tags", &AddFile::tags);
+  fill("dataChange", [](arrow::ArrayBuilder& column, const Type&, const AddFile&) {
+    Check(static_cast<arrow::BooleanBuilder&>(column).Append(false));
+  });
+  fill("partitionValues", [](arrow::ArrayBuilder& column, const Type&, const AddFile& file) {
+    auto& map = static_cast<arrow::MapBuilder&>(column);
+    Check(map.Append());
+    for (const auto& [name, value] : file.partition_values) {
+      Check(static_cast<arrow::StringBuilder&>(*map.key_builder()).Append(name));
+      AppendOrNull<arrow::StringBuilder>(*map.item_builder(), value);
+    }
+  });
+}
+
 // Writes each action as a row.
 class ActionWriter {
  public:
@@ -72,7 +127,22 @@ class ActionWriter {
         Check(column.AppendNull());
       }
     }
-    if (rows_->GetField(0)->length() == kBatchRows) Flush();
+    if (rows_->GetField(0)->length() >= kBatchRows) Flush();
+  }
+
+  void WriteFiles(const AddFiles& files) {
+    for (const auto batch : files | std::views::chunk(kBatchRows)) {
+      for (int i = 0; const Field& field : fields_) {
+        arrow::ArrayBuilder& column = *rows_->GetField(i++);
+        if (field.name == "add") {
+          AppendFiles(static_cast<arrow::StructBuilder&>(column), field.type,
+                      {batch.begin(), batch.end()});
+        } else {
+          Check(column.AppendNulls(std::ssize(batch)));
+        }
+      }
+      if (rows_->GetField(0)->length() >= kBatchRows) Flush();
+    }
   }
 
   WrittenFile Finish() {
@@ -92,9 +162,10 @@ void WriteUnexpired(const LogState& state, int64_t now_ms, ActionWriter& writer)
   const Properties& configuration = state.summary.metadata.configuration;
   const int64_t tombstone_ms = GetDurationMs(configuration, property::kTombstoneRetention)
                                    .value_or(kDefaultTombstoneRetentionMs);
-  for (Json tombstone : state.tombstones) {
-    if (OptionalInteger(tombstone, "deletionTimestamp").value_or(0) <= now_ms - tombstone_ms)
+  for (const auto& recorded : state.tombstones) {
+    if (OptionalInteger(*recorded, "deletionTimestamp").value_or(0) <= now_ms - tombstone_ms)
       continue;
+    Json tombstone = *recorded;
     tombstone["dataChange"] = false;
     writer.Write("remove", tombstone);
   }
@@ -118,7 +189,7 @@ WrittenFile WriteState(const Context& context, const std::string& path, int64_t 
   for (const auto& [name, configuration] : summary.domains) {
     writer.Write("domainMetadata", DomainAction(name, configuration));
   }
-  for (const auto& file : state.files) writer.Write("add", AddAction(*file, /*data_change=*/false));
+  writer.WriteFiles(state.files);
   WriteUnexpired(state, context.now_ms(), writer);
   return writer.Finish();
 }
@@ -126,8 +197,11 @@ WrittenFile WriteState(const Context& context, const std::string& path, int64_t 
 }  // namespace
 
 void WriteCheckpoint(const Log& log, int64_t version) {
+  WriteCheckpoint(log, version, Replay(log, version, Scope::kEverything));
+}
+
+void WriteCheckpoint(const Log& log, int64_t version, const LogState& state) {
   Storage& storage = *log.context().storage;
-  const LogState state = Replay(log, version, Scope::kEverything);
 
   // Readers must never see a checkpoint's name on a file that is still being written.
   const std::string draft = JoinPath(LogFolder(log.table()), Format(".{}.tmp", RandomUuid()));
@@ -137,7 +211,7 @@ void WriteCheckpoint(const Log& log, int64_t version) {
   const std::string path = LogPath(log.table(), version, "checkpoint.parquet");
   if (storage.Publish(path, bytes) != Publication::kPublished) return;
   // An ERASE may have removed the version meanwhile, and this would bring its statistics back.
-  if (log.commits().contains(version) && !storage.Stat(LogPath(log.table(), version, "json")))
+  if (log.HasCommit(version) && !storage.Stat(LogPath(log.table(), version, "json")))
     return storage.Remove(path);
 
   storage.Replace(LastCheckpointPath(log.table()),

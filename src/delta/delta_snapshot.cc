@@ -1,25 +1,18 @@
 #include "delta/delta_snapshot.h"
 
-#include <algorithm>
-
 #include "core/text.h"
 #include "core/uuid.h"
 #include "delta/checksum.h"
-#include "delta/deletion_vector.h"
+#include "delta/known_state.h"
 #include "delta/partition_values.h"
-#include "delta/paths.h"
+#include "delta/planning.h"
 #include "delta/reachable_files.h"
-#include "delta/replay.h"
-#include "delta/stats_reader.h"
 #include "delta/table_state.h"
 #include "delta/transactions.h"
 #include "io/location.h"
-#include "table/pruning.h"
 
 namespace sandur::delta {
 namespace {
-
-constexpr size_t kFilesPerTask = 1024;
 
 int64_t NewestCheckpoint(const Log& log, int64_t version) {
   const std::optional<Checkpoint> checkpoint = log.NewestCheckpoint(version);
@@ -28,15 +21,14 @@ int64_t NewestCheckpoint(const Log& log, int64_t version) {
 
 Summary LoadSummary(const Log& log, int64_t version, const CommitStamp& stamp) {
   std::optional<Summary> summary = ReadChecksum(log, version, stamp);
-  if (!summary) return Replay(log, version, Scope::kDefinition).summary;
+  if (!summary) return StateAt(log, version, stamp, Scope::kDefinition)->summary;
   log.CommitFiles(NewestCheckpoint(log, version), version);  // A checksum must not hide a gap.
   return *std::move(summary);
 }
 
 }  // namespace
 
-DeltaSnapshot::DeltaSnapshot(std::shared_ptr<const Log> log, int64_t version,
-                             const DeltaSnapshot* earlier)
+DeltaSnapshot::DeltaSnapshot(std::shared_ptr<const Log> log, int64_t version)
     : log_(std::move(log)),
       stamp_(log_->Stamp(version)),
       summary_(LoadSummary(*log_, version, stamp_)),
@@ -47,7 +39,6 @@ DeltaSnapshot::DeltaSnapshot(std::shared_ptr<const Log> log, int64_t version,
   state_.modified_ms = summary_.HasCommitTimestamps()
                            ? stamp_.in_commit_timestamp.value_or(stamp_.modified_ms)
                            : stamp_.modified_ms;
-  if (earlier != nullptr) known_ = earlier->known_files();
 }
 
 DeltaSnapshot::DeltaSnapshot(std::shared_ptr<const Log> log, const Draft& draft, Ptr parent)
@@ -65,29 +56,17 @@ const DeltaSnapshot& DeltaSnapshot::From(const Snapshot& snapshot) {
   return *delta;
 }
 
-DeltaSnapshot::KnownFiles DeltaSnapshot::known_files() const {
-  const std::scoped_lock lock(mutex_);
-  return known_;
-}
-
 std::shared_ptr<const AddFiles> DeltaSnapshot::Files() const {
   if (version() < 0) return parent_ ? parent_->Files() : std::make_shared<const AddFiles>();
   const std::scoped_lock lock(mutex_);
-  if (known_.version != version()) {
-    known_ = {version(), std::make_shared<const AddFiles>(ReadFiles(known_))};
-  }
-  return known_.files;
+  if (!files_) files_ = ReadFiles();
+  return files_;
 }
 
-AddFiles DeltaSnapshot::ReadFiles(const KnownFiles& known) const {
-  // Far behind a checkpoint, reading the checkpoint is quicker than catching up.
-  const bool continues = known.files && (known.version >= NewestCheckpoint(*log_, version()) ||
-                                         known.version + 1 == version());
-  AddFiles files = continues && log_->HasCommit(known.version + 1)
-                       ? ReplayOnto(*log_, version(), known.version, *known.files)
-                       : Replay(*log_, version(), Scope::kLiveFiles).files;
-  const Totals totals = TotalsOf(files);
-  if (summary_.totals && summary_.totals != totals) {
+std::shared_ptr<const AddFiles> DeltaSnapshot::ReadFiles() const {
+  const auto state = StateAt(*log_, version(), stamp_, Scope::kLiveFiles);
+  if (summary_.totals && summary_.totals != TotalsOf(state->files)) {
+    const Totals totals = TotalsOf(state->files);
     throw Corrupt(Format("the log of the Delta table at {} lists {} files of {} bytes, but its "
                          "checksum says {} files of {} bytes",
                          state_.location, totals.files, totals.bytes, summary_.totals->files,
@@ -95,7 +74,7 @@ AddFiles DeltaSnapshot::ReadFiles(const KnownFiles& known) const {
         .Hint(Format("A log file was cut short or edited. If the log is right, delete {}.",
                      LogPath(state_.location, version(), "crc")));
   }
-  return files;
+  return {state, &state->files};
 }
 
 Totals DeltaSnapshot::CountFiles() const {
@@ -108,9 +87,12 @@ Json DeltaSnapshot::Transactions() const {
   const std::optional<int64_t> committed = version() >= 0 ? version() : log_->LatestVersion();
   const std::scoped_lock lock(mutex_);
   if (transactions_.is_null()) {
-    const LogState state = committed ? Replay(*log_, *committed, Scope::kEverything) : LogState{};
+    const auto state =
+        committed ? StateAt(*log_, *committed, version() >= 0 ? stamp_ : log_->Stamp(*committed),
+                            Scope::kEverything)
+                  : std::make_shared<const LogState>();
     transactions_ = Json::array();
-    for (const auto& [app_id, action] : state.transactions) transactions_.push_back(action);
+    for (const auto& [app_id, action] : state->transactions) transactions_.push_back(action);
   }
   return transactions_;
 }
@@ -125,35 +107,7 @@ std::optional<int64_t> DeltaSnapshot::AppVersion(const std::string& app_id) cons
 
 std::vector<DataFile> DeltaSnapshot::PlanFiles(const Predicate& filter) const {
   // The log still knows the files by their old names, and the ids are the same.
-  if (state_.needs_rewrite) return parent_->PlanFiles(filter);
-
-  const Context& context = log_->context();
-  const PartitionCodec partitions(definition());
-  const StatsReader statistics(schema(), filter.Fields());
-  const auto plan = [&](const AddFile& add, std::vector<DataFile>& planned) {
-    DataFile file{
-        .path = ResolvePath(state_.location, add.path),
-        .recorded_path = add.path,
-        .size_bytes = add.size,
-        .partition = partitions.Parse(add.partition_values, context.settings->time_zone())};
-    if (!file.partition.empty() && MatchFile(filter, state_, file) == Match::kNone) return;
-    statistics.Read(add, file);
-    file.first_row_id = add.base_row_id;
-    file.row_version = add.default_row_commit_version;
-    file.deletes = LocateDeletes(state_.location, add.deletion_vector);
-    if (MatchFile(filter, state_, file) != Match::kNone) planned.push_back(std::move(file));
-  };
-
-  const std::shared_ptr<const AddFiles> adds = Files();
-  std::vector<std::vector<DataFile>> results((adds->size() + kFilesPerTask - 1) / kFilesPerTask);
-  context.workers->ForEach(results.size(), [&](size_t task) {
-    context.cancellation->Check();
-    const size_t end = std::min(adds->size(), (task + 1) * kFilesPerTask);
-    for (size_t i = task * kFilesPerTask; i < end; ++i) plan(*(*adds)[i], results[task]);
-  });
-  std::vector<DataFile> files;
-  for (auto& result : results) std::ranges::move(result, std::back_inserter(files));
-  return files;
+  return state_.needs_rewrite ? parent_->PlanFiles(filter) : delta::PlanFiles(*this, filter);
 }
 
 std::vector<std::string> DeltaSnapshot::ReachableFiles(Reach reach) const {

@@ -16,8 +16,8 @@ class DeltaSnapshot final : public Snapshot, public std::enable_shared_from_this
  public:
   using Ptr = std::shared_ptr<const DeltaSnapshot>;
 
-  // A committed version. It builds on the files that `earlier`, if given, has already read.
-  DeltaSnapshot(std::shared_ptr<const Log> log, int64_t version, const DeltaSnapshot* earlier);
+  // A committed version.
+  DeltaSnapshot(std::shared_ptr<const Log> log, int64_t version);
   // A staged version, which has the files of `parent`; without one it has none.
   DeltaSnapshot(std::shared_ptr<const Log> log, const Draft& draft, Ptr parent);
 
@@ -46,13 +46,7 @@ class DeltaSnapshot final : public Snapshot, public std::enable_shared_from_this
   Json Transactions() const;
 
  private:
-  struct KnownFiles {
-    int64_t version = -1;
-    std::shared_ptr<const AddFiles> files{};
-  };
-
-  KnownFiles known_files() const;
-  AddFiles ReadFiles(const KnownFiles& known) const;
+  std::shared_ptr<const AddFiles> ReadFiles() const;
   std::string NewPath(const std::string& folder, std::string_view prefix,
                       const Partition& partition) const;
 
@@ -63,9 +57,8 @@ class DeltaSnapshot final : public Snapshot, public std::enable_shared_from_this
   Ptr parent_;
 
   mutable std::mutex mutex_;
-  // This version's files once they are read; until then perhaps an earlier version's.
-  mutable KnownFiles known_;
-  // Null until read from the log.
+  // Both are null until read from the log.
+  mutable std::shared_ptr<const AddFiles> files_;
   mutable Json transactions_;
 };
 

@@ -11,6 +11,7 @@
 #include "delta/delta_snapshot.h"
 #include "delta/erasure.h"
 #include "delta/history.h"
+#include "delta/known_state.h"
 #include "delta/layout.h"
 #include "delta/log_retention.h"
 #include "delta/properties.h"
@@ -121,6 +122,8 @@ class DeltaTable final : public Table {
   }
 
   std::shared_ptr<const Log> ListRecentLog() const {
+    if (auto probed = Log::Probe(context_, location_))
+      return std::make_shared<const Log>(*std::move(probed));
     std::unique_lock lock(mutex_);
     if (!recent_start_) recent_start_.emplace(RecentStart(context_, location_));
     const std::optional<int64_t> start = *recent_start_;
@@ -139,7 +142,7 @@ class DeltaTable final : public Table {
     // A snapshot reads its files late, from the log as it was listed, whose start may be gone.
     if (version && (!cached_ || cached_->version() != *version ||
                     cached_->log().EarliestListedVersion() != log->EarliestListedVersion())) {
-      cached_ = std::make_shared<const DeltaSnapshot>(log, *version, cached_.get());
+      cached_ = std::make_shared<const DeltaSnapshot>(log, *version);
     }
     return cached_;
   }
@@ -153,7 +156,7 @@ class DeltaTable final : public Table {
                                const DeltaSnapshot::Ptr& latest, const AsOf& as_of) {
     const int64_t version = ResolveVersion(*log, latest->summary(), as_of);
     if (version == latest->version()) return latest;
-    return std::make_shared<const DeltaSnapshot>(log, version, nullptr);
+    return std::make_shared<const DeltaSnapshot>(log, version);
   }
 
   CommitAttempt::Outcome Publish(const DeltaSnapshot* parent, const PreparedCommit& commit) const {
@@ -194,8 +197,10 @@ class DeltaTable final : public Table {
         GetInteger(commit.summary.metadata.configuration, property::kCheckpointInterval, 1)
             .value_or(kDefaultCheckpointInterval);
     if (commit.version > 0 && commit.version % interval == 0) {
-      const auto log = ListLog();
-      WriteCheckpoint(*log, commit.version);
+      const auto log = ListRecentLog();
+      const auto state =
+          StateAt(*log, commit.version, log->Stamp(commit.version), Scope::kEverything);
+      WriteCheckpoint(*log, commit.version, *state);
       RemoveExpiredLog(*log, commit.summary);
     }
   }

@@ -7,6 +7,7 @@
 
 #include "core/text.h"
 #include "io/location.h"
+#include "table/newest_version.h"
 
 namespace sandur::delta {
 namespace {
@@ -57,6 +58,18 @@ void NamingFile(const std::string& path, const std::function<void()>& read) {
   }
 }
 
+std::optional<int64_t> HintedCheckpoint(const Context& context, const std::string& table) {
+  try {
+    return RequiredCount(ParseJson(context.storage->ReadAll(LastCheckpointPath(table))), "version");
+  } catch (const Error& error) {
+    // Under some policies S3 refuses to say that an object is missing.
+    const std::array harmless = {errc::kPathNotFound, errc::kCorruptMetadata, errc::kAccessDenied,
+                                 errc::kIoError};
+    if (!std::ranges::contains(harmless, error.code())) throw;
+    return std::nullopt;
+  }
+}
+
 }  // namespace
 
 std::string LogFolder(const std::string& table) { return JoinPath(table, "_delta_log"); }
@@ -71,16 +84,8 @@ std::string LastCheckpointPath(const std::string& table) {
 
 std::optional<int64_t> RecentStart(const Context& context, const std::string& table) {
   if (!IsRemote(table)) return std::nullopt;
-  try {
-    const Json hint = ParseJson(context.storage->ReadAll(LastCheckpointPath(table)));
-    const int64_t version = RequiredCount(hint, "version");
-    return version >= kVersionsInOnePage ? std::optional(version) : std::nullopt;
-  } catch (const Error& error) {
-    // Under some policies S3 refuses to say that an object is missing.
-    const std::array harmless = {errc::kPathNotFound, errc::kCorruptMetadata, errc::kAccessDenied};
-    if (!std::ranges::contains(harmless, error.code())) throw;
-    return std::nullopt;
-  }
+  const std::optional<int64_t> version = HintedCheckpoint(context, table);
+  return version >= kVersionsInOnePage ? version : std::nullopt;
 }
 
 struct Log::Rest {
@@ -104,6 +109,29 @@ Log::Log(Context context, std::string table, std::optional<int64_t> start)
     listed_ = {};
   }
   ListBefore(INT64_MAX, listed_);
+  NoteNewestVersion(context_, LogFolder(table_), LatestVersion().value_or(0));
+}
+
+Log::Log(Context context, std::string table, Listing listed, int64_t start)
+    : context_(std::move(context)),
+      table_(std::move(table)),
+      listed_(std::move(listed)),
+      rest_(std::make_shared<Rest>(start)) {}
+
+std::optional<Log> Log::Probe(const Context& context, const std::string& table) {
+  const auto exists = [&](int64_t version) {
+    return context.storage->Stat(LogPath(table, version, "json")).has_value();
+  };
+  std::optional<int64_t> start;
+  const std::optional<int64_t> latest = ProbeNewestVersion(
+      context, LogFolder(table), exists, [&] { return start = HintedCheckpoint(context, table); });
+  if (!latest || !start || !exists(*start)) return std::nullopt;
+  const std::string checkpoint = LogPath(table, *start, "checkpoint.parquet");
+  if (!context.storage->Stat(checkpoint)) return std::nullopt;
+  Listing listed;
+  listed.Note(table, BaseName(checkpoint));
+  listed.commits.insert_range(std::views::iota(*start, *latest + 1));
+  return Log(context, table, std::move(listed), *start);
 }
 
 void Log::ListBefore(int64_t end, Listing& listing) const {
@@ -241,8 +269,8 @@ std::vector<std::string> Log::CommitFiles(int64_t after, int64_t last) const {
 }
 
 std::optional<FileInfo> Log::Info(int64_t version) const {
-  const std::map<int64_t, FileInfo>& files = From(version).files;
-  if (const auto listed = files.find(version); listed != files.end()) return listed->second;
+  if (const auto listed = listed_.files.find(version); listed != listed_.files.end())
+    return listed->second;
   return context_.storage->Stat(LogPath(table_, version, "json"));
 }
 
@@ -255,7 +283,7 @@ CommitStamp Log::Stamp(int64_t version) const {
     if (error.code() != errc::kPathNotFound) throw;
     info.reset();  // Removed since it was listed.
   }
-  const auto& checkpoints = From(version).checkpoints;
+  const auto& checkpoints = (info ? listed_ : From(version)).checkpoints;
   if (const auto found = checkpoints.lower_bound({version, ""});
       !info && found != checkpoints.end() && found->first.first == version) {
     stamp.path = found->second.paths.front();

@@ -44,6 +44,9 @@ class Log {
   // With `start`, which is only a hint, the versions before it are listed when first needed.
   Log(Context context, std::string table, std::optional<int64_t> start = std::nullopt);
 
+  // A long local log from its last checkpoint on, if that can be told without listing it.
+  static std::optional<Log> Probe(const Context& context, const std::string& table);
+
   const Context& context() const { return context_; }
   const std::string& table() const { return table_; }
   const std::set<int64_t>& commits() const { return Whole().commits; }
@@ -96,6 +99,8 @@ class Log {
   };
 
   struct Rest;
+
+  Log(Context context, std::string table, Listing listed, int64_t start);
 
   void ListBefore(int64_t end, Listing& listing) const;
   const Listing& Whole() const { return From(0); }

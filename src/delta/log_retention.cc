@@ -23,8 +23,10 @@ std::optional<int64_t> VersionOf(std::string_view name) {
 }
 
 // Most checkpoints find nothing to do, and learn that without listing a long log again.
-bool MayHaveExpired(const Log& log, const std::vector<Checkpoint>& newest_first,
-                    int64_t cutoff_ms) {
+bool MayHaveExpired(const Log& log, int64_t cutoff_ms) {
+  if (const auto creation = log.Info(0); creation && creation->modified_ms > cutoff_ms)
+    return false;
+  const std::vector<Checkpoint> newest_first = log.CheckpointsUpTo(INT64_MAX);
   const auto first = std::ranges::find_last_if(newest_first, [&](const Checkpoint& checkpoint) {
     return !log.commits().empty() && checkpoint.version > *log.commits().begin();
   });
@@ -99,7 +101,7 @@ void RemoveIfExpired(const Log& log, const Summary& latest) {
       GetDurationMs(configuration, "delta.logRetentionDuration").value_or(kDefaultLogRetentionMs);
   // As in Spark, by whole days.
   const int64_t cutoff_ms = FloorDiv(context.now_ms() - retention_ms, kDayMs) * kDayMs;
-  if (!MayHaveExpired(log, log.CheckpointsUpTo(INT64_MAX), cutoff_ms)) return;
+  if (!MayHaveExpired(log, cutoff_ms)) return;
 
   const std::string folder = LogFolder(log.table());
   const std::vector<FileInfo> files = context.storage->List(folder);

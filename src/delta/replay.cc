@@ -14,7 +14,7 @@ namespace {
 // Takes actions from newest to oldest, and keeps the first that it sees of each thing.
 class Reconciler {
  public:
-  Reconciler(const Log& log, Scope scope) : log_(log), scope_(scope) {}
+  Reconciler(const Log& log, Scope scope) : log_(log), scope_(scope), state_{.scope = scope} {}
 
   void TakeCommits(int64_t after, int64_t last) {
     const std::vector<std::string> paths = log_.CommitFiles(after, last);
@@ -31,12 +31,13 @@ class Reconciler {
     if (IsComplete()) return;
     bool has_protocol = false;
     bool has_metadata = false;
-    const std::vector<std::string> sidecars =
-        ReadCheckpoint(log_, checkpoint, scope_, [&](std::string_view kind, const Json& body) {
-          has_protocol |= kind == "protocol";
-          has_metadata |= kind == "metaData";
-          Take(kind, body, /*from_commit=*/false);
-        });
+    const auto take = [&](std::string_view kind, const Json& body) {
+      has_protocol |= kind == "protocol";
+      has_metadata |= kind == "metaData";
+      Take(kind, body, /*from_commit=*/false);
+    };
+    const std::vector<std::string> sidecars = ReadCheckpoint(
+        log_, checkpoint, scope_, take, [this](const AddFiles& files) { TakeFiles(files); });
     if (!has_protocol || !has_metadata) {
       throw Corrupt(Format("{} lacks the table's protocol or metadata", checkpoint.parts.front()));
     }
@@ -44,12 +45,20 @@ class Reconciler {
     state_.sources.append_range(sidecars);
   }
 
-  void TakeFiles(const AddFiles& files) {
-    for (const auto& file : files) {
-      if (seen_files_.empty() ||
-          !seen_files_.contains(FileKey(file->path, file->deletion_vector))) {
-        state_.files.push_back(file);
-      }
+  void TakeState(const LogState& earlier) {
+    Summary& summary = state_.summary;
+    if (!std::exchange(has_protocol_, true)) summary.protocol = earlier.summary.protocol;
+    if (!std::exchange(has_metadata_, true)) summary.metadata = earlier.summary.metadata;
+    for (const auto& domain : earlier.summary.domains) {
+      if (!seen_domains_.contains(domain.first)) summary.domains.insert(domain);
+    }
+    state_.transactions.insert(earlier.transactions.begin(), earlier.transactions.end());
+    state_.files.reserve(earlier.files.size() + committed_.size());
+    TakeFiles(earlier.files);
+    if (passed_seal_) return;
+    for (const auto& tombstone : earlier.tombstones) {
+      if (!WasSeen(RequiredText(*tombstone, "path"), Member(*tombstone, "deletionVector")))
+        state_.tombstones.push_back(tombstone);
     }
   }
 
@@ -61,6 +70,19 @@ class Reconciler {
   }
 
  private:
+  bool WasSeen(const std::string& path, const Json& deletion_vector) const {
+    if (seen_files_.empty()) return false;
+    const bool is_own_key = deletion_vector.is_null() && !path.contains('%') && !path.contains(':');
+    return is_own_key ? seen_files_.contains(path)
+                      : seen_files_.contains(FileKey(path, deletion_vector));
+  }
+
+  void TakeFiles(const AddFiles& files) {
+    for (const auto& file : files) {
+      if (!WasSeen(file->path, file->deletion_vector)) state_.files.push_back(file);
+    }
+  }
+
   bool IsComplete() const {
     return scope_ == Scope::kDefinition && HasDefinition() &&
            !state_.summary.protocol.Supports("domainMetadata");
@@ -94,7 +116,7 @@ class Reconciler {
       (from_commit ? committed_ : state_.files)
           .push_back(std::make_shared<const AddFile>(ParseAddFile(body)));
     } else if (scope_ == Scope::kEverything && !passed_seal_) {
-      state_.tombstones.push_back(body);
+      state_.tombstones.push_back(std::make_shared<const Json>(body));
     }
   }
 
@@ -155,11 +177,11 @@ LogState Replay(const Log& log, int64_t version, Scope scope) {
       Format("the log of the Delta table at {} has no protocol or no metadata", log.table()));
 }
 
-AddFiles ReplayOnto(const Log& log, int64_t version, int64_t earlier, const AddFiles& files) {
-  Reconciler reconciler(log, Scope::kLiveFiles);
+LogState ReplayOnto(const Log& log, int64_t version, int64_t earlier, const LogState& state) {
+  Reconciler reconciler(log, state.scope);
   reconciler.TakeCommits(earlier, version);
-  reconciler.TakeFiles(files);
-  return std::move(reconciler).Finish().files;
+  reconciler.TakeState(state);
+  return std::move(reconciler).Finish();
 }
 
 }  // namespace sandur::delta

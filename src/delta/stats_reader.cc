@@ -8,6 +8,7 @@
 #include "core/value_text.h"
 #include "delta/column_mapping.h"
 #include "delta/type_widening.h"
+#include "io/json_scanner.h"
 
 namespace sandur::delta {
 namespace {
@@ -75,94 +76,95 @@ std::optional<Value> ParseBound(const std::string& text, const Field& field, Sid
   return value;
 }
 
+}  // namespace
+
 // Takes numbers as the text that was written, since a double would round longs and decimals.
-class StatsParser : public nlohmann::json_sax<Json> {
+class StatsReader::Parser {
  public:
-  explicit StatsParser(const std::map<ColumnPath, const Field*>& fields) : fields_(fields) {}
+  explicit Parser(std::string_view text) : in_(text) {}
 
   std::optional<int64_t> rows;
   bool tight = true;
-  bool failed = false;
   StatsByField stats;
 
-  bool null() override { return true; }
-  bool boolean(bool value) override {
-    if (depth_ == 1 && section_ == "tightBounds") tight = value;
-    return true;
-  }
-  bool number_integer(int64_t value) override { return Scalar(std::to_string(value), false); }
-  bool number_unsigned(uint64_t value) override { return Scalar(std::to_string(value), false); }
-  bool number_float(double /*value*/, const std::string& text) override {
-    return Scalar(text, false);
-  }
-  bool string(std::string& text) override { return Scalar(text, true); }
-  bool binary(binary_t& /*value*/) override { return true; }
-  bool key(std::string& name) override {
-    (depth_ == 1 ? section_ : path_.back()) = name;
-    return true;
-  }
-  bool start_object(size_t /*size*/) override { return Enter(); }
-  bool end_object() override { return Leave(); }
-  bool start_array(size_t /*size*/) override { return Enter(); }
-  bool end_array() override { return Leave(); }
-  bool parse_error(size_t /*position*/, const std::string& /*token*/,
-                   const Json::exception& /*error*/) override {
-    failed = true;
-    return false;
+  bool Parse(const std::vector<Wanted>& wanted) {
+    // Nearly every writer starts with it.
+    if (JsonScanner start = in_; wanted.empty() && start.Take(R"({"numRecords":)")) {
+      rows = ParseInteger(start.Value());
+      return true;
+    }
+    in_.Members([&](std::string_view key) {
+      if (key == R"("minValues")") return Section(wanted, Side::kLower);
+      if (key == R"("maxValues")") return Section(wanted, Side::kUpper);
+      if (key == R"("nullCount")") return Section(wanted, std::nullopt);
+      const std::string_view value = in_.Value();
+      if (key == R"("numRecords")") rows = ParseInteger(value);
+      if (key == R"("tightBounds")") tight = value != "false";
+    });
+    return !in_.failed() && in_.Rest().empty();
   }
 
  private:
-  bool Enter() {
-    if (++depth_ > 1) path_.emplace_back();
-    return depth_ <= kMaxNestingDepth;
+  static const Wanted* Find(const std::vector<Wanted>& wanted, std::string_view key) {
+    const auto named = [&](std::string_view name) {
+      const auto found = std::ranges::find(wanted, name, &Wanted::stored_name);
+      return found != wanted.end() ? &*found : nullptr;
+    };
+    if (!std::ranges::contains(key, '\\')) return named(key.substr(1, key.size() - 2));
+    const std::optional<std::string> name = UnquoteJson(key);
+    return name ? named(*name) : nullptr;
   }
 
-  bool Leave() {
-    if (depth_-- > 1) path_.pop_back();
-    return true;
-  }
-
-  // Returns whether there is more to look for.
-  bool Scalar(const std::string& text, bool quoted) {
-    if (depth_ == 1 && section_ == "numRecords") {
-      rows = ParseInteger(text);
-      return !fields_.empty();
+  // Without a side, it holds counts of nulls.
+  void Section(const std::vector<Wanted>& wanted, std::optional<Side> side) {
+    if (wanted.empty() || !in_.Rest().starts_with('{')) {
+      in_.Value();
+      return;
     }
-    const auto found = fields_.find(path_);
-    if (found == fields_.end()) return true;
-    const Field& field = *found->second;
-    if (section_ == "nullCount") {
-      stats[field.id].null_count = ParseInteger(text);
-    } else if (field.type.kind == TypeKind::kString && !quoted) {
-      return true;
-    } else if (section_ == "minValues") {
-      stats[field.id].lower = ParseBound(text, field, Side::kLower);
-    } else if (section_ == "maxValues") {
-      stats[field.id].upper = ParseBound(text, field, Side::kUpper);
-    }
-    return true;
+    in_.Members([&](std::string_view key) {
+      const Wanted* found = Find(wanted, key);
+      if (found != nullptr && in_.Rest().starts_with('{')) return Section(found->children, side);
+      const std::string_view value = in_.Value();
+      if (found != nullptr && found->field != nullptr && !value.empty())
+        Take(value, *found->field, side);
+    });
   }
 
-  const std::map<ColumnPath, const Field*>& fields_;
-  int depth_ = 0;
-  std::string section_;
-  ColumnPath path_;
+  void Take(std::string_view value, const Field& field, std::optional<Side> side) {
+    const bool quoted = value.front() == '"';
+    if (!quoted && value.front() != '-' && (value.front() < '0' || value.front() > '9')) return;
+    const std::optional<std::string> text = quoted ? UnquoteJson(value) : std::string(value);
+    if (!text) return;
+    if (!side) {
+      stats[field.id].null_count = ParseInteger(*text);
+    } else if (quoted || field.type.kind != TypeKind::kString) {
+      ColumnStats& column = stats[field.id];
+      (side == Side::kLower ? column.lower : column.upper) = ParseBound(*text, field, *side);
+    }
+  }
+
+  JsonScanner in_;
 };
-
-}  // namespace
 
 StatsReader::StatsReader(const Schema& schema, const std::vector<FieldId>& wanted) {
   for (const FieldId id : wanted) {
     const FieldChain chain = schema.ChainOf(id);
-    if (!chain.empty() && !IsRepeated(chain)) fields_[StoredPathOf(chain)] = chain.back();
+    if (chain.empty() || IsRepeated(chain)) continue;
+    std::vector<Wanted>* level = &wanted_;
+    Wanted* leaf = nullptr;
+    for (const std::string& name : StoredPathOf(chain)) {
+      const auto found = std::ranges::find(*level, name, &Wanted::stored_name);
+      leaf = found != level->end() ? &*found : &level->emplace_back(name);
+      level = &leaf->children;
+    }
+    if (leaf != nullptr) leaf->field = chain.back();
   }
 }
 
 void StatsReader::Read(const AddFile& add, DataFile& file) const {
   if (add.stats.empty()) return;
-  StatsParser parser(fields_);
-  Json::sax_parse(add.stats, &parser);
-  if (parser.failed || parser.rows.value_or(0) < 0 || parser.rows > kMaxCount) return;
+  Parser parser(add.stats);
+  if (!parser.Parse(wanted_) || parser.rows.value_or(0) < 0 || parser.rows > kMaxCount) return;
   file.row_count = parser.rows;
   // Once rows are deleted, a count of nulls says only "none" or "all".
   const bool exact_counts = parser.tight && add.deletion_vector.is_null();

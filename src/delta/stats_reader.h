@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
@@ -20,8 +19,15 @@ class StatsReader {
   void Read(const AddFile& add, DataFile& file) const;
 
  private:
-  // By physical path.
-  std::map<ColumnPath, const Field*> fields_;
+  class Parser;
+  // A wanted field, or a struct on the way to some.
+  struct Wanted {
+    std::string stored_name;
+    const Field* field = nullptr;
+    std::vector<Wanted> children{};
+  };
+
+  std::vector<Wanted> wanted_;
 };
 
 }  // namespace sandur::delta

@@ -107,7 +107,7 @@ std::vector<DataFile> AppendedFiles(const ManifestReader& reader, const Snapshot
 
 // REPLACE TABLE makes a snapshot that has no parent, though the table had rows.
 bool FollowsAnother(const TableMetadata& metadata, const SnapshotRecord& snapshot) {
-  const Json::array_t& log = ListAt(metadata.document, "snapshot-log");
+  const auto log = metadata.history.log.entries();
   const auto entry = std::ranges::find(
       log, snapshot.id, [](const Json& made) { return LongAt(made, "snapshot-id"); });
   return entry != log.begin() && entry != log.end();

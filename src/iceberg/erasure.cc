@@ -43,16 +43,9 @@ void RefuseReferences(const TableMetadata& metadata) {
       .Hint("Nothing was erased. Drop each with ALTER TABLE ... DROP BRANCH or DROP TAG first.");
 }
 
-std::vector<int64_t> SnapshotIdsIn(const TableMetadata& metadata, const char* list) {
-  std::vector<int64_t> ids;
-  for (const Json& entry : ListAt(metadata.document, list))
-    ids.push_back(LongAt(entry, "snapshot-id"));
-  return ids;
-}
-
 // Earlier schemas have comments and defaults that were since taken back. The specs stay.
 std::vector<Update> RemoveEarlierSchemas(const TableMetadata& metadata) {
-  return RemoveUnusedDefinitions(metadata, {std::from_range, SnapshotIdsIn(metadata, "snapshots")},
+  return RemoveUnusedDefinitions(metadata, {std::from_range, metadata.SnapshotIdsIn("snapshots")},
                                  {.spec_ids = {std::from_range, std::views::keys(metadata.specs)}});
 }
 
@@ -68,7 +61,7 @@ class IcebergErasure final : public Erasure {
       throw Error(errc::kUnsafeCleanup, "the catalog does not say which metadata file is current")
           .Hint("Nothing was erased.");
     }
-    ErasableHistory history{.versions = std::ssize(ListAt(metadata.document, "snapshots")),
+    ErasableHistory history{.versions = std::ssize(metadata.history.snapshots.entries()),
                             .pointers = {VersionHint(metadata)}};
     if (operations_->ServerWritesMetadata()) {
       history.out_of_reach.emplace_back(
@@ -86,11 +79,11 @@ class IcebergErasure final : public Erasure {
     SnapshotRecord seal = producer.Restate();
     MarkAsSeal(metadata, seal);
     request.updates = {AddSnapshot{seal}, SetSnapshotRef{kMainBranch, seal.id}};
-    for (const int64_t id : SnapshotIdsIn(metadata, "statistics"))
+    for (const int64_t id : metadata.SnapshotIdsIn("statistics"))
       request.updates.emplace_back(RemoveStatistics{id});
-    for (const int64_t id : SnapshotIdsIn(metadata, "partition-statistics"))
+    for (const int64_t id : metadata.SnapshotIdsIn("partition-statistics"))
       request.updates.emplace_back(RemovePartitionStatistics{id});
-    if (std::vector<int64_t> ids = SnapshotIdsIn(metadata, "snapshots"); !ids.empty())
+    if (std::vector<int64_t> ids = metadata.SnapshotIdsIn("snapshots"); !ids.empty())
       request.updates.emplace_back(RemoveSnapshots{std::move(ids)});
     // An older server would refuse the whole commit.
     if (!operations_->ServerWritesMetadata())
@@ -135,9 +128,9 @@ class IcebergErasure final : public Erasure {
     MetadataPtr current = operations_->Refresh().metadata;
     if (!current || (!sealed_->uuid.empty() && current->uuid != sealed_->uuid))
       throw Error(errc::kTableOrViewNotFound, "the table was dropped or renamed meanwhile");
-    const std::set<int64_t> dropped(std::from_range, SnapshotIdsIn(*sealed_, "snapshots"));
+    const std::set<int64_t> dropped(std::from_range, sealed_->SnapshotIdsIn("snapshots"));
     for (const char* list : {"snapshots", "statistics", "partition-statistics"}) {
-      for (const int64_t id : SnapshotIdsIn(*current, list)) {
+      for (const int64_t id : current->SnapshotIdsIn(list)) {
         if (dropped.contains(id))
           throw Error(errc::kCatalogError, Format("the catalog has kept the snapshot {}", id));
       }

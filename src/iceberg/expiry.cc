@@ -95,7 +95,7 @@ class Chooser {
   // After a rollback these are not the newest ancestors.
   void KeepThoseCurrentSinceCutoff() {
     if (const auto id = SnapshotIdAt(metadata_, cutoff_ms_)) kept_.insert(*id);
-    for (const Json& entry : ListAt(metadata_.document, "snapshot-log")) {
+    for (const Json& entry : metadata_.history.log.entries()) {
       if (LongAt(entry, "timestamp-ms") >= cutoff_ms_) kept_.insert(LongAt(entry, "snapshot-id"));
     }
   }
@@ -134,7 +134,7 @@ std::vector<Update> RemoveUnusedDefinitions(const TableMetadata& metadata,
 
   const auto id_of = [](const Json& json) { return OptionalIntAt(json, "schema-id").value_or(0); };
   std::set<int32_t> used = {metadata.schema_id};
-  for (const Json& snapshot : ListAt(metadata.document, "snapshots")) {
+  for (const Json& snapshot : metadata.history.snapshots.entries()) {
     if (!expired.contains(LongAt(snapshot, "snapshot-id"))) used.insert(id_of(snapshot));
   }
   // Only an old schema has the type of a column that was dropped since.

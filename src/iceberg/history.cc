@@ -18,7 +18,7 @@ namespace {
 Error NotFound(const TableMetadata& metadata, std::string_view what) {
   std::vector<std::string> ids;
   for (const Json& snapshot :
-       ListAt(metadata.document, "snapshots") | std::views::reverse | std::views::take(5)) {
+       metadata.history.snapshots.entries() | std::views::reverse | std::views::take(5)) {
     ids.push_back(std::to_string(LongAt(snapshot, "snapshot-id")));
   }
   std::vector<std::string> refs;
@@ -35,14 +35,14 @@ std::string FormatMillis(int64_t ms) {
 
 int64_t RequireSnapshotIdAt(const TableMetadata& metadata, int64_t ms) {
   if (const auto id = SnapshotIdAt(metadata, ms)) return *id;
-  const Json::array_t& log = ListAt(metadata.document, "snapshot-log");
+  const auto log = metadata.history.log.entries();
   const std::string start =
       log.empty() ? "" : "; its history starts at " + FormatMillis(LongAt(log[0], "timestamp-ms"));
   throw NotFound(metadata, Format("snapshot as of {}{}", FormatMillis(ms), start));
 }
 
 std::optional<int64_t> FirstSnapshotTime(const TableMetadata& metadata, int32_t schema_id) {
-  for (const Json& snapshot : ListAt(metadata.document, "snapshots")) {
+  for (const Json& snapshot : metadata.history.snapshots.entries()) {
     if (OptionalIntAt(snapshot, "schema-id") == schema_id) return LongAt(snapshot, "timestamp-ms");
   }
   return std::nullopt;
@@ -106,7 +106,7 @@ std::optional<std::string> UnreadableColumn(const TableMetadata& metadata,
 }
 
 std::optional<int64_t> SnapshotIdAt(const TableMetadata& metadata, int64_t ms) {
-  for (const Json& entry : ListAt(metadata.document, "snapshot-log") | std::views::reverse) {
+  for (const Json& entry : metadata.history.log.entries() | std::views::reverse) {
     if (LongAt(entry, "timestamp-ms") <= ms) return LongAt(entry, "snapshot-id");
   }
   return std::nullopt;

@@ -19,7 +19,7 @@ using listing::Time;
 
 RowSourcePtr Snapshots(const TableMetadata& metadata) {
   std::vector<Row> rows;
-  for (const Json& json : ListAt(metadata.document, "snapshots")) {
+  for (const Json& json : metadata.history.snapshots.entries()) {
     SnapshotRecord snapshot = SnapshotFromJson(json);
     const Value operation = OrNull(GetText(snapshot.summary, "operation"));
     snapshot.summary.erase("operation");
@@ -42,7 +42,7 @@ RowSourcePtr History(const TableMetadata& metadata) {
   std::set<int64_t> ancestors;
   for (const SnapshotRecord& snapshot : Ancestors(metadata)) ancestors.insert(snapshot.id);
   std::vector<Row> rows;
-  for (const Json& entry : ListAt(metadata.document, "snapshot-log")) {
+  for (const Json& entry : metadata.history.log.entries()) {
     const int64_t id = LongAt(entry, "snapshot-id");
     rows.push_back({Value(MillisToMicros(LongAt(entry, "timestamp-ms"))), Value(id),
                     snapshots.contains(id) ? OrNull(snapshots.at(id).parent_id) : Value(),

@@ -16,6 +16,7 @@ using avro::Decoder;
 
 // Far beyond any real file, and low enough that sums of counts do not overflow.
 constexpr int64_t kMaxCount = int64_t{1} << 50;
+constexpr int64_t kEntriesPerSlice = 1000;
 
 // Calls `read(id, schema)` for each field of a record, and skips those for which it returns false.
 template <typename Read>
@@ -325,6 +326,15 @@ class EntryReader {
   std::optional<int64_t> next_row_id_;
 };
 
+template <typename Read>
+auto NamingFile(const std::string& path, const Read& read) {
+  try {
+    return read();
+  } catch (const Error& error) {
+    throw InFile(error, path);
+  }
+}
+
 }  // namespace
 
 ManifestReader::ManifestReader(const Context& context, const TableMetadata& metadata,
@@ -376,23 +386,44 @@ ManifestFile ManifestReader::Describe(const std::string& path,
 
 void ManifestReader::Read(const ManifestFile& manifest, const std::set<FieldId>* columns,
                           const std::function<void(ManifestEntry&&)>& visit) const {
-  context_.cancellation->Check();
-  const std::string path = metadata_.Resolve(manifest.path);
-  try {
-    EntryReader entries(manifest, Layout(manifest.spec_id), columns);
+  const ManifestSlices slices(*this, manifest);
+  int64_t live = 0;
+  for (size_t i = 0; i < slices.size(); ++i) live += slices.Read(i, columns, visit);
+  slices.CheckComplete(live);
+}
+
+ManifestSlices::ManifestSlices(const ManifestReader& reader, const ManifestFile& manifest)
+    : reader_(reader),
+      manifest_(manifest),
+      path_(reader.metadata().Resolve(manifest.path)),
+      file_(NamingFile(path_,
+                       [&] {
+                         reader.context().cancellation->Check();
+                         return avro::Reader(reader.context().storage->ReadAll(path_));
+                       })),
+      // An entry's row ids follow from all the entries before it.
+      slices_(manifest.first_row_id ? std::vector{file_.Whole()} : NamingFile(path_, [&] {
+        return file_.Slices(kEntriesPerSlice);
+      })) {}
+
+int64_t ManifestSlices::Read(size_t slice, const std::set<FieldId>* columns,
+                             const std::function<void(ManifestEntry&&)>& visit) const {
+  reader_.context().cancellation->Check();
+  return NamingFile(path_, [&] {
+    EntryReader entries(manifest_, reader_.Layout(manifest_.spec_id), columns);
     int64_t live = 0;
-    avro::Reader(context_.storage->ReadAll(path)).ForEach([&](Decoder& in, const auto& schema) {
+    file_.ForEach(slices_[slice], [&](Decoder& in, const avro::Schema& schema) {
       ManifestEntry entry = entries.Read(in, schema);
       live += entry.IsLive() ? 1 : 0;
       visit(std::move(entry));
     });
-    // Avro cannot tell that a file was cut between two blocks.
-    if (manifest.counts && live < manifest.counts->Live().files) {
-      throw Corrupt("it has fewer entries than the manifest list says");
-    }
-  } catch (const Error& error) {
-    throw InFile(error, path);
-  }
+    return live;
+  });
+}
+
+void ManifestSlices::CheckComplete(int64_t live) const {
+  if (manifest_.counts && live < manifest_.counts->Live().files)
+    throw InFile(Corrupt("it has fewer entries than the manifest list says"), path_);
 }
 
 }  // namespace sandur::iceberg

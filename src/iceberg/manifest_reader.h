@@ -9,6 +9,7 @@
 
 #include "iceberg/manifest.h"
 #include "iceberg/manifest_schema.h"
+#include "io/avro_file.h"
 #include "io/context.h"
 #include "io/read_ahead.h"
 
@@ -35,6 +36,29 @@ class ManifestReader {
   const Context& context_;
   const TableMetadata& metadata_;
   std::map<int32_t, PartitionLayout> layouts_;
+};
+
+// A manifest in memory, in slices that threads can decode side by side. The arguments must outlive
+// it.
+class ManifestSlices {
+ public:
+  ManifestSlices(const ManifestReader& reader, const ManifestFile& manifest);
+
+  size_t size() const { return slices_.size(); }
+  // An estimate.
+  size_t EntriesIn(size_t slice) const { return slices_[slice].objects; }
+  // As ManifestReader::Read. Returns how many of the entries were live.
+  int64_t Read(size_t slice, const std::set<FieldId>* columns,
+               const std::function<void(ManifestEntry&&)>& visit) const;
+  // With the sum over all slices. Avro cannot tell that a file was cut between two blocks.
+  void CheckComplete(int64_t live) const;
+
+ private:
+  const ManifestReader& reader_;
+  const ManifestFile& manifest_;
+  std::string path_;
+  avro::Reader file_;
+  std::vector<avro::Reader::Slice> slices_;
 };
 
 // The results of `read(manifest, results)` for each manifest, in order, computed in parallel.

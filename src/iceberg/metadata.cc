@@ -9,6 +9,7 @@
 #include "iceberg/properties.h"
 #include "iceberg/schema_json.h"
 #include "io/compression.h"
+#include "io/file_cache.h"
 #include "io/location.h"
 #include "io/s3/address.h"
 #include "io/store_path.h"
@@ -17,6 +18,7 @@ namespace sandur::iceberg {
 namespace {
 
 constexpr const char* kGzipSuffix = ".gz.metadata.json";
+constexpr size_t kMemoryPerJsonByte = 6;
 
 void Default(Json& document, const char* key, Json value) {
   if (FindMember(document, key) == nullptr) document[key] = std::move(value);
@@ -45,17 +47,27 @@ void FillInDefaults(Json& document) {
   Default(document, "default-sort-order-id", 0);
   Default(document, "properties", Json::object());
   Default(document, "refs", Json::object());
-  for (const char* key : {"snapshots", "snapshot-log", "metadata-log"}) {
-    if (ListAt(document, key).empty()) document[key] = Json::array();
+  if (ListAt(document, "metadata-log").empty()) document["metadata-log"] = Json::array();
+}
+
+void MoveOut(Json& document, const char* key, SharedList& list) {
+  if (!ListAt(document, key).empty()) {
+    list = {};
+    for (Json& entry : document[key]) list.Append(std::move(entry));
   }
+  document.erase(key);
 }
 
 // For writers that forget a counter: what it must at least be, by the snapshots.
-void FillInCounters(Json& document, int format_version) {
+void FillInCounters(Json& document, const SharedList& snapshots, int format_version) {
+  if ((format_version < 2 || FindMember(document, "last-sequence-number") != nullptr) &&
+      (format_version < 3 || FindMember(document, "next-row-id") != nullptr)) {
+    return;
+  }
   constexpr int64_t kMost = INT64_MAX / 2;
   int64_t sequence_number = 0;
   int64_t row_id = 0;
-  for (const Json& snapshot : ListAt(document, "snapshots")) {
+  for (const Json& snapshot : snapshots.entries()) {
     const auto number = [&](const char* key) {
       return std::clamp<int64_t>(OptionalLongAt(snapshot, key).value_or(0), 0, kMost);
     };
@@ -116,6 +128,30 @@ Integer WithRoom(Integer number, std::string_view what) {
   throw Corrupt(Format("`{}` is out of range", what));
 }
 
+TableMetadata ParseMetadata(std::string_view text, const SnapshotHistory& earlier) {
+  SnapshotHistory history;
+  std::string others = "{";
+  JsonScanner in(text);
+  in.Take("\xEF\xBB\xBF");  // A byte order mark.
+  in.Members([&](std::string_view key) {
+    const bool is_list = in.Rest().starts_with('[');
+    if (is_list && key == R"("snapshots")") {
+      history.snapshots = SharedList::Parse(in, earlier.snapshots);
+    } else if (is_list && key == R"("snapshot-log")") {
+      history.log = SharedList::Parse(in, earlier.log);
+    } else {
+      others.append(others.size() > 1 ? "," : "").append(key).append(":").append(in.Value());
+    }
+  });
+  // The parser can tell what is wrong with it.
+  if (in.failed() || !in.Rest().empty()) return TableMetadata(ParseJson(text));
+  return TableMetadata(ParseJson(others + "}"), std::move(history));
+}
+
+size_t TextBytes(const SnapshotHistory& history) {
+  return history.snapshots.text_bytes() + history.log.text_bytes();
+}
+
 }  // namespace
 
 SnapshotRecord SnapshotFromJson(const Json& json) {
@@ -150,8 +186,10 @@ Json SnapshotToJson(const SnapshotRecord& snapshot, int format_version) {
   return json;
 }
 
-TableMetadata::TableMetadata(Json json)
-    : document(std::move(json)), format_version(IntAt(document, "format-version")) {
+TableMetadata::TableMetadata(Json json, SnapshotHistory lists)
+    : document(std::move(json)),
+      history(std::move(lists)),
+      format_version(IntAt(document, "format-version")) {
   if (format_version < 1 || format_version > kNewestFormatVersion) {
     throw Error(errc::kUnsupportedTableFeature,
                 Format("Iceberg format version {} is not supported; versions 1 to {} are",
@@ -159,7 +197,9 @@ TableMetadata::TableMetadata(Json json)
   }
   if (format_version == 1) FillInVersion1(document);
   FillInDefaults(document);
-  FillInCounters(document, format_version);
+  MoveOut(document, "snapshots", history.snapshots);
+  MoveOut(document, "snapshot-log", history.log);
+  FillInCounters(document, history.snapshots, format_version);
 
   uuid = OptionalTextAt(document, "table-uuid").value_or("");
   location = TextAt(document, "location");
@@ -219,7 +259,7 @@ const Json* TableMetadata::FindSchemaWith(const std::vector<FieldId>& ids) const
 }
 
 std::optional<SnapshotRecord> TableMetadata::FindSnapshot(int64_t id) const {
-  for (const Json& snapshot : ListAt(document, "snapshots") | std::views::reverse) {
+  for (const Json& snapshot : history.snapshots.entries() | std::views::reverse) {
     if (LongAt(snapshot, "snapshot-id") == id) return SnapshotFromJson(snapshot);
   }
   return std::nullopt;
@@ -234,10 +274,19 @@ std::optional<SnapshotRecord> TableMetadata::CurrentSnapshot() const {
 
 std::map<int64_t, SnapshotRecord> TableMetadata::SnapshotsById() const {
   std::map<int64_t, SnapshotRecord> snapshots;
-  for (const Json& json : ListAt(document, "snapshots")) {
+  for (const Json& json : history.snapshots.entries()) {
     snapshots.emplace(LongAt(json, "snapshot-id"), SnapshotFromJson(json));
   }
   return snapshots;
+}
+
+std::vector<int64_t> TableMetadata::SnapshotIdsIn(const char* list) const {
+  std::vector<int64_t> ids;
+  const auto add = [&](const Json& entry) { ids.push_back(LongAt(entry, "snapshot-id")); };
+  if (std::string_view(list) == "snapshots")
+    std::ranges::for_each(history.snapshots.entries(), add);
+  std::ranges::for_each(ListAt(document, list), add);
+  return ids;
 }
 
 std::optional<std::string> TableMetadata::TryResolve(const std::string& recorded) const {
@@ -269,7 +318,13 @@ MetadataPtr ReadMetadata(const Storage& storage, const std::string& file) {
   std::string text = storage.ReadAll(file);
   try {
     if (IsGzip(text)) text = Decompress(Compression::kGzip, text);
-    auto metadata = std::make_shared<TableMetadata>(ParseJson(text));
+    FileCache& cache = CacheOf(storage);
+    const std::string folder = ParentOf(file);
+    auto earlier = cache.Find<SnapshotHistory>(folder);
+    if (!earlier) earlier = std::make_shared<const SnapshotHistory>();
+    auto metadata = std::make_shared<TableMetadata>(ParseMetadata(text, *earlier));
+    cache.Keep(folder, std::shared_ptr<const SnapshotHistory>(metadata, &metadata->history),
+               text.size() * kMemoryPerJsonByte);
     metadata->file = file;
     metadata->moved_to = FindMove(storage, *metadata);
     return metadata;
@@ -279,8 +334,15 @@ MetadataPtr ReadMetadata(const Storage& storage, const std::string& file) {
 }
 
 std::string SerializeMetadata(const TableMetadata& metadata, const std::string& file) {
-  const std::string text = DumpJson(metadata.document);
-  return file.ends_with(kGzipSuffix) ? Compress(Compression::kGzip, text) : text;
+  std::string text = DumpJson(metadata.document);
+  constexpr size_t kKeyBytes = 64;
+  text.reserve(text.size() + TextBytes(metadata.history) + kKeyBytes);
+  text.pop_back();
+  metadata.history.log.AppendTextTo(text += R"(,"snapshot-log":)");
+  metadata.history.snapshots.AppendTextTo(text += R"(,"snapshots":)");
+  text += '}';
+  if (file.ends_with(kGzipSuffix)) return Compress(Compression::kGzip, text);
+  return text;
 }
 
 std::string MetadataSuffix(const TableMetadata& metadata) {

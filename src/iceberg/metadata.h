@@ -9,6 +9,7 @@
 
 #include "core/partitioning.h"
 #include "iceberg/json.h"
+#include "iceberg/shared_list.h"
 #include "io/storage.h"
 
 namespace sandur::iceberg {
@@ -35,13 +36,22 @@ struct SnapshotRecord {
 SnapshotRecord SnapshotFromJson(const Json& json);
 Json SnapshotToJson(const SnapshotRecord& snapshot, int format_version);
 
-// One version of a table's metadata. The document is the truth, so that what we do not understand
-// is carried forward; the other members are read from it.
+// `snapshots` and `snapshot-log`.
+struct SnapshotHistory {
+  SharedList snapshots;
+  SharedList log;
+};
+
+// One version of a table's metadata. The document and history are the truth, so that what we do not
+// understand is carried forward; the other members are read from them.
 struct TableMetadata {
   // Fills in what version 1 may leave out. Throws kCorruptMetadata or kUnsupportedTableFeature.
-  explicit TableMetadata(Json json);
+  // `lists` stands in for those that `json` lacks.
+  explicit TableMetadata(Json json, SnapshotHistory lists = {});
 
+  // Without what is in `history`.
   Json document;
+  SnapshotHistory history;
   // Where it was read from. Empty until it is committed.
   std::string file;
   // Set if the table was copied or moved: the folder that stands in for `location`.
@@ -69,6 +79,8 @@ struct TableMetadata {
   std::optional<SnapshotRecord> FindSnapshot(int64_t id) const;
   std::optional<SnapshotRecord> CurrentSnapshot() const;
   std::map<int64_t, SnapshotRecord> SnapshotsById() const;
+  // Of each entry of "snapshots", "statistics" or "partition-statistics".
+  std::vector<int64_t> SnapshotIdsIn(const char* list) const;
 
   // Where a recorded path is read from. A moved table has no place for a remote or relative path
   // outside its recorded location.
@@ -81,6 +93,7 @@ struct TableMetadata {
 
 using MetadataPtr = std::shared_ptr<const TableMetadata>;
 
+// Reads the whole file, but parses no snapshot that the storage's cache has in the same words.
 MetadataPtr ReadMetadata(const Storage& storage, const std::string& file);
 // The contents of a file with this name, which tells whether to compress.
 std::string SerializeMetadata(const TableMetadata& metadata, const std::string& file);

@@ -63,7 +63,7 @@ MetadataPtr MetadataThatAdded(const Storage& storage, const MetadataPtr& latest,
   const Json::array_t& log = ListAt(first->document, "metadata-log");
   if (before || first->last_updated_ms <= snapshot.timestamp_ms) return first;
   // Without its predecessor, go by the time that the log gives for that.
-  const bool added = log.empty() ? ListAt(first->document, "snapshots").size() == 1
+  const bool added = log.empty() ? first->history.snapshots.entries().size() == 1
                                  : LongAt(log.back(), "timestamp-ms") < snapshot.timestamp_ms;
   return added ? first : nullptr;
 }

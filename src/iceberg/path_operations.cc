@@ -1,12 +1,14 @@
 #include "iceberg/path_operations.h"
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "core/text.h"
 #include "iceberg/properties.h"
 #include "iceberg/seal.h"
 #include "io/location.h"
+#include "table/newest_version.h"
 #include "table/publication.h"
 
 namespace sandur::iceberg {
@@ -14,11 +16,11 @@ namespace {
 
 constexpr const char* kVersionHint = "version-hint.text";
 constexpr size_t kUuidLength = 36;
+constexpr std::array kSuffixes = {".gz.metadata.json", ".metadata.json", ".metadata.json.gz"};
 
 // A metadata file's name without its suffix.
 std::optional<std::string_view> StemOf(std::string_view name) {
-  for (const std::string_view suffix :
-       {".gz.metadata.json", ".metadata.json", ".metadata.json.gz"}) {
+  for (const std::string_view suffix : kSuffixes) {
     if (name.ends_with(suffix)) return name.substr(0, name.size() - suffix.size());
   }
   return std::nullopt;
@@ -68,13 +70,42 @@ Error Ambiguous(const std::string& folder, std::string_view reason) {
       .Hint("Open the table through its catalog, or name one metadata file as the path.");
 }
 
+// There is one at most, unless writers disagree on compression.
+std::vector<std::string> FilesOfVersion(const Storage& storage, const std::string& folder,
+                                        int64_t version) {
+  std::vector<std::string> files;
+  for (const char* suffix : kSuffixes) {
+    std::string file = JoinPath(folder, Format("v{}{}", version, suffix));
+    if (storage.Stat(file)) files.push_back(std::move(file));
+  }
+  return files;
+}
+
+std::optional<FoundMetadata> ProbeMetadata(const Context& context, const std::string& folder) {
+  const Storage& storage = *context.storage;
+  const auto exists = [&](int64_t version) {
+    return !FilesOfVersion(storage, folder, version).empty();
+  };
+  const auto hinted = [&]() -> std::optional<int64_t> {
+    try {
+      return ParseInteger(Trim(storage.ReadAll(JoinPath(folder, kVersionHint))));
+    } catch (const Error&) {
+      return std::nullopt;  // The listing does without.
+    }
+  };
+  const std::optional<int64_t> version = ProbeNewestVersion(context, folder, exists, hinted);
+  if (!version) return std::nullopt;
+  const std::vector<std::string> files = FilesOfVersion(storage, folder, *version);
+  return files.size() == 1 ? std::optional(FoundMetadata{files.front(), version}) : std::nullopt;
+}
+
 class PathTable final : public TableOperations {
  public:
   PathTable(Context context, std::string location)
       : context_(std::move(context)), location_(std::move(location)) {}
 
   LoadedMetadata Refresh() const override {
-    const std::optional<FoundMetadata> found = FindMetadata(*context_.storage, location_);
+    const std::optional<FoundMetadata> found = FindCurrent();
     if (!found) return {};
     LoadedMetadata loaded{ReadMetadata(*context_.storage, found->file)};
     if (!found->hadoop_version) loaded.refusal = NotHadoop();
@@ -88,7 +119,7 @@ class PathTable final : public TableOperations {
 
   Outcome Commit(const CommitRequest& request) override {
     // A free name alone proves nothing, since old versions may have been deleted.
-    const std::optional<FoundMetadata> current = FindMetadata(*context_.storage, location_);
+    const std::optional<FoundMetadata> current = FindCurrent();
     if ((current ? current->file : "") != (request.base ? request.base->file : "")) {
       return Outcome::kLostRace;
     }
@@ -100,6 +131,14 @@ class PathTable final : public TableOperations {
   }
 
  private:
+  std::optional<FoundMetadata> FindCurrent() const {
+    const std::string folder = JoinPath(location_, "metadata");
+    if (auto probed = ProbeMetadata(context_, folder)) return probed;
+    std::optional<FoundMetadata> found = FindMetadata(*context_.storage, location_);
+    if (found) NoteNewestVersion(context_, folder, found->hadoop_version.value_or(0));
+    return found;
+  }
+
   Error NotHadoop() const {
     const char* reason = IsMetadataFile(location_) ? "it names one version of a table"
                                                    : "a catalog keeps its current version";
@@ -129,7 +168,7 @@ class PathTable final : public TableOperations {
   void RenewHintIfGone(const std::string& file) const {
     try {
       if (context_.storage->Stat(file)) return;
-      const std::optional<FoundMetadata> current = FindMetadata(*context_.storage, location_);
+      const std::optional<FoundMetadata> current = FindCurrent();
       if (current && current->hadoop_version)
         WriteVersionHint(context_, location_, *current->hadoop_version);
     } catch (const Error& error) {

@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "core/text.h"
 #include "iceberg/delete_index.h"
 #include "iceberg/history.h"
 #include "iceberg/metrics.h"
+#include "io/file_cache.h"
 #include "io/location.h"
 #include "table/pruning.h"
 
@@ -28,26 +30,111 @@ DeleteIndex IndexDeletes(const ManifestReader& reader, const std::vector<Manifes
   return index;
 }
 
-DataFile DataFileOf(const ManifestEntry& entry, const TableMetadata& metadata,
-                    const std::map<FieldId, StatsColumn>& columns) {
-  DataFile file{
-      .recorded_path = entry.path,
-      .size_bytes = entry.size_bytes,
-      .row_count = entry.record_count,
-      .spec_id = entry.spec_id,
-      .partition = entry.partition,
-      .split_offsets = entry.split_offsets,
-      .sorted = metadata.sort_order_id != 0 && entry.sort_order_id == metadata.sort_order_id};
-  // Rows from before an upgrade to version 3 have no lineage until the next commit.
-  file.first_row_id = entry.first_row_id;
-  if (entry.first_row_id) file.row_version = entry.data_sequence_number;
-  for (const auto& [id, metrics] : entry.metrics) {
-    if (const auto column = columns.find(id); column != columns.end()) {
-      file.stats[id] = TrustedStats(metrics, column->second);
-    }
+// With its data sequence number.
+using Planned = std::pair<int64_t, DataFile>;
+
+class ManifestPlanner {
+ public:
+  ManifestPlanner(const ManifestReader& reader, const TableState& table, const Predicate& filter,
+                  const DeleteIndex& deletes)
+      : reader_(reader),
+        table_(table),
+        filter_(filter),
+        deletes_(deletes),
+        columns_(StatsColumnsOf(table.definition.schema)),
+        tested_(std::from_range, filter.Fields()) {}
+
+  void Plan(const ManifestFile& manifest, std::vector<Planned>& matching) const {
+    FileCache& cache = CacheOf(*reader_.context().storage);
+    const std::string key = IndexKey(manifest);
+    const auto known = cache.Find<Index>(key);
+    const std::vector<bool> wanted = known ? SlicesThatMayMatch(*known) : std::vector<bool>();
+    if (known && !std::ranges::contains(wanted, true)) return;
+
+    const ManifestSlices slices(reader_, manifest);
+    const bool is_indexed = known && known->size() == slices.size();
+    const bool indexes = !is_indexed && !tested_.empty();
+    Index index(indexes ? slices.size() : 0, PruningIndex({std::from_range, tested_}));
+    std::vector<std::vector<Planned>> results(slices.size());
+    std::atomic<int64_t> live = 0;
+    reader_.context().workers->ForEach(slices.size(), [&](size_t i) {
+      if (is_indexed && !wanted[i]) return;
+      if (indexes) index[i].Reserve(slices.EntriesIn(i));
+      live += slices.Read(i, &tested_, [&](const ManifestEntry& entry) {
+        if (!entry.IsLive()) return;
+        DataFile file = Describe(entry);
+        if (indexes) index[i].Add(file);
+        if (MatchFile(filter_, table_, file) != Match::kNone)
+          results[i].emplace_back(entry.data_sequence_number, Complete(entry, std::move(file)));
+      });
+    });
+    if (!is_indexed) slices.CheckComplete(live);
+    for (auto& result : results) std::ranges::move(result, std::back_inserter(matching));
+    if (!indexes) return;
+    size_t bytes = 0;
+    for (const PruningIndex& slice : index) bytes += slice.memory_bytes();
+    cache.Keep(key, std::make_shared<const Index>(std::move(index)), bytes);
   }
-  return file;
-}
+
+ private:
+  // For each slice of a manifest.
+  using Index = std::vector<PruningIndex>;
+
+  // A manifest never changes, but the types by which it is read may.
+  std::string IndexKey(const ManifestFile& manifest) const {
+    std::string key = Format("{} {} {}", manifest.added_snapshot_id, manifest.length,
+                             manifest.first_row_id.has_value());
+    for (const FieldId id : tested_) {
+      if (const auto column = columns_.find(id); column != columns_.end())
+        key += Format(" {}:{}", id, ToString(column->second.type));
+    }
+    for (const Type& type : reader_.Layout(manifest.spec_id).types) key += " " + ToString(type);
+    return key + " " + manifest.path;
+  }
+
+  std::vector<bool> SlicesThatMayMatch(const Index& index) const {
+    std::vector<bool> wanted;
+    for (const PruningIndex& slice : index) {
+      wanted.push_back(
+          std::ranges::any_of(std::views::iota(size_t{0}, slice.size()),
+                              [&](size_t i) { return slice.MayMatch(filter_, table_, i); }));
+    }
+    return wanted;
+  }
+
+  // As far as pruning needs.
+  DataFile Describe(const ManifestEntry& entry) const {
+    DataFile file{
+        .row_count = entry.record_count, .spec_id = entry.spec_id, .partition = entry.partition};
+    for (const auto& [id, metrics] : entry.metrics) {
+      if (const auto column = columns_.find(id); column != columns_.end())
+        file.stats[id] = TrustedStats(metrics, column->second);
+    }
+    return file;
+  }
+
+  DataFile Complete(const ManifestEntry& entry, DataFile file) const {
+    RequireParquet(entry);
+    const TableMetadata& metadata = reader_.metadata();
+    file.path = metadata.Resolve(entry.path);
+    file.recorded_path = entry.path;
+    file.size_bytes = entry.size_bytes;
+    file.split_offsets = entry.split_offsets;
+    file.sorted = metadata.sort_order_id != 0 && entry.sort_order_id == metadata.sort_order_id;
+    file.deletes = deletes_.Find(entry);
+    // Rows from before an upgrade to version 3 have no lineage until the next commit.
+    file.first_row_id = entry.first_row_id;
+    if (entry.first_row_id) file.row_version = entry.data_sequence_number;
+    return file;
+  }
+
+  const ManifestReader& reader_;
+  const TableState& table_;
+  const Predicate& filter_;
+  const DeleteIndex& deletes_;
+  std::map<FieldId, StatsColumn> columns_;
+  std::set<FieldId> tested_;
+};
 
 // The log holds only recent versions, but the oldest of them has a log of its own.
 void AddMetadataHistory(const Storage& storage, const TableMetadata& metadata,
@@ -85,23 +172,10 @@ std::vector<DataFile> PlanFiles(const ManifestReader& reader, std::vector<Manife
   }
   if (data.empty()) return {};
 
-  const TableMetadata& metadata = reader.metadata();
   const DeleteIndex index = IndexDeletes(reader, deletes, state.definition.schema);
-  const std::map<FieldId, StatsColumn> columns = StatsColumnsOf(state.definition.schema);
-  const std::set<FieldId> tested(std::from_range, filter.Fields());
-  using Planned = std::pair<int64_t, DataFile>;
-  const auto plan = [&](const ManifestFile& manifest, std::vector<Planned>& matching) {
-    reader.Read(manifest, &tested, [&](const ManifestEntry& entry) {
-      if (!entry.IsLive()) return;
-      DataFile file = DataFileOf(entry, metadata, columns);
-      if (MatchFile(filter, state, file) == Match::kNone) return;
-      RequireParquet(entry);
-      file.path = metadata.Resolve(entry.path);
-      file.deletes = index.Find(entry);
-      matching.emplace_back(entry.data_sequence_number, std::move(file));
-    });
-  };
-  std::vector<Planned> planned = Gather<Planned>(reader.context(), data, plan);
+  const ManifestPlanner planner(reader, state, filter, index);
+  std::vector<Planned> planned =
+      Gather<Planned>(reader.context(), data, std::bind_front(&ManifestPlanner::Plan, &planner));
   std::ranges::stable_sort(planned, {}, &Planned::first);
   std::vector<DataFile> files;
   files.reserve(planned.size());
@@ -124,7 +198,7 @@ std::vector<std::string> ReachableFiles(const ManifestReader& reader,
   };
   if (reach == Reach::kAllVersions) {
     AddMetadataHistory(*reader.context().storage, metadata, files);
-    for (const Json& json : ListAt(metadata.document, "snapshots"))
+    for (const Json& json : metadata.history.snapshots.entries())
       add_snapshot(SnapshotFromJson(json));
   } else if (snapshot) {
     add_snapshot(*snapshot);

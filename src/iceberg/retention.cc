@@ -71,7 +71,7 @@ class Walker {
     const ManifestReader reader(context, metadata, schema);
     std::vector<ExpiredFile> files;
     std::vector<SnapshotRecord> snapshots;
-    for (const Json& json : ListAt(metadata.document, "snapshots")) {
+    for (const Json& json : metadata.history.snapshots.entries()) {
       const int64_t id = LongAt(json, "snapshot-id");
       if (wanted(id) && snapshots_.insert(id).second) snapshots.push_back(SnapshotFromJson(json));
     }

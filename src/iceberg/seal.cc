@@ -66,7 +66,7 @@ void CheckNotErased(const TableMetadata& now, const TableMetadata& then) {
   };
   if (then.current_snapshot_id
           ? now.FindSnapshot(*then.current_snapshot_id).has_value()
-          : std::ranges::none_of(ListAt(now.document, "snapshots"), hides_a_past)) {
+          : std::ranges::none_of(now.history.snapshots.entries(), hides_a_past)) {
     return;
   }
   throw Error(

@@ -34,7 +34,8 @@ std::optional<int64_t> ActualId(Kind kind, const std::string& ref, const TableMe
 
 class Applier {
  public:
-  Applier(Json& document, int64_t now_ms) : document_(document) {
+  Applier(Json& document, SnapshotHistory& history, int64_t now_ms)
+      : document_(document), history_(history) {
     document_["last-updated-ms"] =
         std::max(now_ms, OptionalLongAt(document_, "last-updated-ms").value_or(0));
   }
@@ -79,7 +80,7 @@ class Applier {
   void operator()(const AddSnapshot& update) {
     const SnapshotRecord& snapshot = update.snapshot;
     const int version = IntAt(document_, "format-version");
-    document_["snapshots"].push_back(SnapshotToJson(snapshot, version));
+    history_.snapshots.Append(SnapshotToJson(snapshot, version));
     if (version >= 2) Raise("last-sequence-number", snapshot.sequence_number);
     if (version >= 3) Raise("next-row-id", snapshot.first_row_id + snapshot.added_rows);
     // So that travelling to a snapshot's own time finds it in the log.
@@ -101,8 +102,8 @@ class Applier {
     }
     if (update.name != kMainBranch) return;
     document_["current-snapshot-id"] = update.snapshot_id;
-    document_["snapshot-log"].push_back({{"snapshot-id", update.snapshot_id},
-                                         {"timestamp-ms", LongAt(document_, "last-updated-ms")}});
+    history_.log.Append({{"snapshot-id", update.snapshot_id},
+                         {"timestamp-ms", LongAt(document_, "last-updated-ms")}});
   }
 
   void operator()(const RemoveSnapshotRef& update) {
@@ -112,18 +113,16 @@ class Applier {
 
   void operator()(const RemoveSnapshots& update) {
     const std::set<int64_t> ids(update.ids.begin(), update.ids.end());
-    for (const char* list : {"snapshots", "statistics", "partition-statistics"}) Drop(list, ids);
+    for (const char* list : {"statistics", "partition-statistics"}) Drop(list, ids);
+    const auto leaves = [&](const Json& entry) {
+      return ids.contains(LongAt(entry, "snapshot-id"));
+    };
+    history_.snapshots.EraseIf(leaves);
     // An entry before a gap would answer for times at which a removed snapshot was current.
-    if (!document_.contains("snapshot-log")) return;
-    Json kept = Json::array();
-    for (Json& entry : document_["snapshot-log"]) {
-      if (ids.contains(LongAt(entry, "snapshot-id"))) {
-        kept.clear();
-      } else {
-        kept.push_back(std::move(entry));
-      }
-    }
-    document_["snapshot-log"] = std::move(kept);
+    const auto log = history_.log.entries();
+    int64_t count = std::ssize(log);
+    while (count > 0 && !leaves(log[count - 1])) --count;
+    history_.log.EraseFirst(count);
   }
 
   void operator()(const RemoveStatistics& update) { Drop("statistics", {update.snapshot_id}); }
@@ -155,6 +154,7 @@ class Applier {
   }
 
   Json& document_;
+  SnapshotHistory& history_;
 };
 
 // Keeps the members whose presence or form depends on the format version.
@@ -219,9 +219,10 @@ bool Holds(const Requirement& requirement, const TableMetadata* current) {
 TableMetadata ApplyUpdates(const TableMetadata* base, const std::vector<Update>& updates,
                            int64_t now_ms) {
   Json document = base != nullptr ? base->document : Json::object();
-  Applier applier(document, now_ms);
+  SnapshotHistory history = base != nullptr ? base->history : SnapshotHistory{};
+  Applier applier(document, history, now_ms);
   for (const Update& update : updates) std::visit(applier, update);
-  TableMetadata next(std::move(document));
+  TableMetadata next(std::move(document), std::move(history));
   ConformToVersion(next);
   return next;
 }

@@ -25,37 +25,14 @@ Number Load(std::string_view bytes) {
 
 }  // namespace
 
-int64_t Decoder::Long() {
-  uint64_t zigzag = 0;
-  for (int shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
-    const auto byte = static_cast<uint8_t>(rest_.front());
-    rest_.remove_prefix(1);
-    zigzag |= uint64_t{byte & 0x7fU} << shift;
-    if (byte < 0x80) return static_cast<int64_t>((zigzag >> 1) ^ (0 - (zigzag & 1)));
-  }
-  throw CutShort();
-}
+void Decoder::ThrowCutShort() { throw CutShort(); }
 
-std::string_view Decoder::Fixed(int64_t size) {
-  if (size < 0 || std::cmp_greater(size, rest_.size())) throw CutShort();
-  const std::string_view value = rest_.substr(0, size);
-  rest_.remove_prefix(size);
-  return value;
-}
+void Decoder::ThrowWrongType() { throw WrongType(); }
 
-const Schema& Decoder::Branch(const Schema& schema) {
-  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a schema outlives its decoder.
-  if (schema.kind != Kind::kUnion) return schema;
+const Schema& Decoder::UnionBranch(const Schema& schema) {
   const int64_t index = Long();
   if (index < 0 || std::cmp_greater_equal(index, schema.members.size())) throw CutShort();
   return Branch(*schema.members[index].schema);
-}
-
-const Schema* Decoder::Expect(const Schema& schema, Kind kind) {
-  const Schema& actual = Branch(schema);
-  if (actual.kind == Kind::kNull) return nullptr;
-  if (actual.kind != kind) throw WrongType();
-  return &actual;
 }
 
 int64_t Decoder::BlockCount() {
@@ -72,22 +49,6 @@ int64_t Decoder::BlockCount() {
 std::optional<bool> Decoder::Boolean(const Schema& schema) {
   if (Expect(schema, Kind::kBoolean) == nullptr) return std::nullopt;
   return Fixed(1).front() != 0;
-}
-
-std::optional<int64_t> Decoder::Long(const Schema& schema) {
-  if (Expect(schema, Kind::kLong) == nullptr) return std::nullopt;
-  return Long();
-}
-
-std::optional<std::string_view> Decoder::Bytes(const Schema& schema) {
-  if (Expect(schema, Kind::kBytes) == nullptr) return std::nullopt;
-  return Bytes();
-}
-
-const Schema& Decoder::Record(const Schema& schema) {
-  const Schema* record = Expect(schema, Kind::kRecord);
-  if (record == nullptr) throw WrongType();
-  return *record;
 }
 
 Value Decoder::Scalar(const Schema& schema) {
@@ -112,15 +73,8 @@ Value Decoder::Scalar(const Schema& schema) {
   }
 }
 
-void Decoder::Skip(const Schema& schema) {
-  const Schema& actual = Branch(schema);
+void Decoder::SkipOther(const Schema& actual) {
   switch (actual.kind) {
-    case Kind::kLong:
-      Long();
-      break;
-    case Kind::kBytes:
-      Bytes();
-      break;
     case Kind::kRecord:
       for (const Schema::Member& member : actual.members) Skip(*member.schema);
       break;

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "core/value.h"
 #include "io/avro_schema.h"
@@ -49,13 +50,76 @@ class Decoder {
   }
 
  private:
+  [[noreturn]] static void ThrowCutShort();
+  [[noreturn]] static void ThrowWrongType();
   const Schema& Branch(const Schema& schema);
+  const Schema& UnionBranch(const Schema& schema);
+  void SkipOther(const Schema& actual);
   // Null for a null value.
   const Schema* Expect(const Schema& schema, Schema::Kind kind);
   int64_t BlockCount();
 
   std::string_view rest_;
 };
+
+// A manifest has millions of small values, so the calls for those are inline.
+
+inline int64_t Decoder::Long() {
+  uint64_t zigzag = 0;
+  for (int shift = 0; shift < 64 && !rest_.empty(); shift += 7) {
+    const auto byte = static_cast<uint8_t>(rest_.front());
+    rest_.remove_prefix(1);
+    zigzag |= uint64_t{byte & 0x7fU} << shift;
+    if (byte < 0x80) return static_cast<int64_t>((zigzag >> 1) ^ (0 - (zigzag & 1)));
+  }
+  ThrowCutShort();
+}
+
+inline std::string_view Decoder::Fixed(int64_t size) {
+  if (size < 0 || std::cmp_greater(size, rest_.size())) ThrowCutShort();
+  const std::string_view value = rest_.substr(0, size);
+  rest_.remove_prefix(size);
+  return value;
+}
+
+inline const Schema& Decoder::Branch(const Schema& schema) {
+  // NOLINTNEXTLINE(bugprone-return-const-ref-from-parameter): a schema outlives its decoder.
+  return schema.kind == Schema::Kind::kUnion ? UnionBranch(schema) : schema;
+}
+
+inline const Schema* Decoder::Expect(const Schema& schema, Schema::Kind kind) {
+  const Schema& actual = Branch(schema);
+  if (actual.kind == kind) return &actual;
+  if (actual.kind != Schema::Kind::kNull) ThrowWrongType();
+  return nullptr;
+}
+
+inline std::optional<int64_t> Decoder::Long(const Schema& schema) {
+  if (Expect(schema, Schema::Kind::kLong) == nullptr) return std::nullopt;
+  return Long();
+}
+
+inline std::optional<std::string_view> Decoder::Bytes(const Schema& schema) {
+  if (Expect(schema, Schema::Kind::kBytes) == nullptr) return std::nullopt;
+  return Bytes();
+}
+
+inline const Schema& Decoder::Record(const Schema& schema) {
+  const Schema* record = Expect(schema, Schema::Kind::kRecord);
+  if (record == nullptr) ThrowWrongType();
+  return *record;
+}
+
+inline void Decoder::Skip(const Schema& schema) {
+  const Schema& actual = Branch(schema);
+  if (actual.kind == Schema::Kind::kLong) {
+    Long();
+  } else if (actual.kind == Schema::Kind::kBytes) {
+    Bytes();
+  } else {
+    SkipOther(actual);
+  }
+}
 
 // Appends Avro's binary encoding. The caller follows its schema; optional values are unions of null
 // and one type, in that order.

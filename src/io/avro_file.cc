@@ -2,6 +2,7 @@
 
 #include <zlib.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/text.h"
@@ -63,8 +64,24 @@ Reader::Reader(std::string bytes) : bytes_(std::move(bytes)) {
   codec_ = metadata_.try_emplace("avro.codec", "null").first->second;
 }
 
-void Reader::ForEach(const std::function<void(Decoder&, const Schema&)>& read) const {
+std::vector<Reader::Slice> Reader::Slices(int64_t objects) const {
+  std::vector<Slice> slices;
   Decoder file(std::string_view(bytes_).substr(header_size_));
+  while (file.remaining() > 0) {
+    const size_t before = file.remaining();
+    int64_t count = 0;
+    while (count < objects && file.remaining() > 0) {
+      count += std::clamp<int64_t>(file.Long(), 0, objects);
+      file.Bytes();
+      file.Fixed(kSyncBytes);
+    }
+    slices.push_back({bytes_.size() - before, before - file.remaining(), count});
+  }
+  return slices;
+}
+
+void Reader::ForEach(Slice slice, const Read& read) const {
+  Decoder file(std::string_view(bytes_).substr(slice.offset, slice.size));
   while (file.remaining() > 0) {
     const int64_t count = file.Long();
     const std::string_view packed = file.Bytes();

@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 #include <string>
+#include <vector>
 
 #include "core/type.h"
 #include "io/avro_encoding.h"
@@ -13,11 +14,25 @@ namespace sandur::avro {
 // than "null", "deflate", "snappy" and "zstandard".
 class Reader {
  public:
+  using Read = std::function<void(Decoder&, const Schema&)>;
+
   explicit Reader(std::string bytes);
 
   const Properties& metadata() const { return metadata_; }
   // `read` must consume exactly one object.
-  void ForEach(const std::function<void(Decoder&, const Schema&)>& read) const;
+  void ForEach(const Read& read) const { ForEach(Whole(), read); }
+
+  // Whole blocks, which can be read without those before them.
+  struct Slice {
+    size_t offset = 0;
+    size_t size = 0;
+    // Only an estimate, since a damaged file may claim any number.
+    int64_t objects = 0;
+  };
+  Slice Whole() const { return {header_size_, bytes_.size() - header_size_}; }
+  // Each but the last has at least that many objects.
+  std::vector<Slice> Slices(int64_t objects) const;
+  void ForEach(Slice slice, const Read& read) const;
 
  private:
   std::string bytes_;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "core/text.h"
+#include "io/file_cache.h"
 #include "io/location.h"
 #include "io/s3/address.h"
 #include "io/s3/input.h"
@@ -14,6 +15,8 @@
 
 namespace sandur {
 namespace {
+
+constexpr int64_t kMostCachedBytes = int64_t{256} << 20;
 
 std::vector<std::string> NamesOf(std::vector<FileInfo> entries) {
   std::vector<std::string> names;
@@ -25,10 +28,11 @@ std::vector<std::string> NamesOf(std::vector<FileInfo> entries) {
 }
 
 // Whatever is not on S3 goes to the local storage, which refuses other schemes.
-class StorageByScheme final : public Storage {
+class StorageByScheme final : public CachingStorage {
  public:
   StorageByScheme(Context context, StorageOptions options)
-      : context_(std::move(context)),
+      : CachingStorage(std::min(context.settings->memory_bytes() / 4, kMostCachedBytes)),
+        context_(std::move(context)),
         options_(std::move(options)),
         local_(LocalStorage(context_.read_only)) {
     // Or each SET would keep the storage before it alive.

@@ -139,8 +139,7 @@ void Summarise(Properties& parameters, const iceberg::TableMetadata& metadata, s
     if (snapshot && snapshot->summary.contains(total))
       parameters[key] = snapshot->summary.at(total);
   }
-  parameters["snapshot-count"] =
-      std::to_string(iceberg::ListAt(metadata.document, "snapshots").size());
+  parameters["snapshot-count"] = std::to_string(metadata.history.snapshots.entries().size());
   show("current-snapshot-id", snapshot ? std::to_string(snapshot->id) : "");
   show("current-snapshot-timestamp-ms", snapshot ? std::to_string(snapshot->timestamp_ms) : "");
   show("current-snapshot-summary", snapshot ? iceberg::DumpJson(snapshot->summary) : "");

@@ -79,9 +79,8 @@ class Touched {
   }
 
   void AddListed(const char* list, const std::set<int64_t>& ids) {
-    Add(std::ranges::count_if(iceberg::ListAt(metadata_.document, list), [&](const Json& entry) {
-      return ids.contains(iceberg::LongAt(entry, "snapshot-id"));
-    }));
+    Add(std::ranges::count_if(metadata_.SnapshotIdsIn(list),
+                              [&](int64_t id) { return ids.contains(id); }));
   }
 
   const TableMetadata& metadata_;

@@ -7,6 +7,7 @@
 #include "core/schema_change.h"
 #include "core/text.h"
 #include "delta/delta_table.h"
+#include "io/open_storage.h"
 #include "support/testing.h"
 
 namespace sandur::delta {
@@ -42,7 +43,9 @@ class DeltaTest : public ::testing::Test {
 
   SnapshotPtr Latest() const { return table_->LoadLatest(); }
   // As another process would see the table.
-  SnapshotPtr Reopen() const { return OpenTable(context_, folder_.path())->LoadLatest(); }
+  SnapshotPtr Reopen() const {
+    return OpenTable(context_.Over(OpenStorage(context_)), folder_.path())->LoadLatest();
+  }
 
   void Commit(Change change) {
     change.read = Latest();

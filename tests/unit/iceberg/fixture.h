@@ -109,7 +109,7 @@ class IcebergTest : public testing::Test {
   // Changes the current metadata file in place, as if another engine had written it that way.
   void Tamper(const std::function<void(Json&)>& edit) {
     const MetadataPtr metadata = Metadata();
-    Json document = metadata->document;
+    Json document = ParseJson(SerializeMetadata(*metadata, ""));
     edit(document);
     context_.storage->Replace(metadata->file, document.dump());
   }

@@ -443,7 +443,7 @@ TEST_F(TableTest, RefusesDamagedAndUnsupportedMetadata) {
 
   const MetadataPtr good = Metadata();
   const auto load_with = [&](const std::string& pointer, const Json& value) {
-    Json document = good->document;
+    Json document = ParseJson(SerializeMetadata(*good, ""));
     document[Json::json_pointer(pointer)] = value;
     context_.storage->Replace(good->file, document.dump());
     return Latest();

@@ -3,8 +3,6 @@
 #include <array>
 #include <random>
 
-#include "sandur/error.h"
-
 namespace sandur::fuzz {
 namespace {
 
@@ -23,15 +21,6 @@ std::string_view NextQuoted(std::string_view text, size_t from) {
 }
 
 }  // namespace
-
-void Steps::Try(const std::function<void()>& step) {
-  try {
-    step();
-  } catch (const Error& error) {
-    if (error.code() == errc::kInternalError) throw;
-    refusals_.push_back(error.message());
-  }
-}
 
 std::vector<Target> AllTargets() {
   return {AvroTarget(), ParquetTarget(), VectorTarget(), IcebergTarget(), DeltaTarget()};

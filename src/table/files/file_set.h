@@ -12,12 +12,19 @@
 
 namespace sandur::files {
 
+// Rows that do not match may be left out.
+struct PieceFilter {
+  Schema schema;
+  Predicate predicate;
+};
+
 // A part of a file that can be read by itself.
 struct Piece {
   size_t file = 0;
   size_t index = 0;
   std::optional<int64_t> row_count{};
   Match match = Match::kSome;
+  std::shared_ptr<const PieceFilter> filter{};
 };
 
 // Files of one format, seen through one list of columns. Safe to share between threads.

@@ -82,20 +82,27 @@ class ParquetFiles final : public FileSet {
   std::vector<Piece> Pieces(size_t file, const Schema& schema,
                             const Predicate& filter) const override {
     std::vector<Piece> pieces;
+    const auto to_apply =
+        filter.Fields().empty() ? nullptr : std::make_shared<const PieceFilter>(schema, filter);
     for (size_t group = 0; group < groups_[file].size(); ++group) {
       pieces.push_back({.file = file,
                         .index = group,
                         .row_count = groups_[file][group].row_count,
                         .match = filter.op == Predicate::Op::kTrue
                                      ? Match::kAll
-                                     : Reader(file).MatchRowGroup(group, schema, filter)});
+                                     : Reader(file).MatchRowGroup(group, schema, filter),
+                        .filter = to_apply});
     }
     return pieces;
   }
 
   std::unique_ptr<BatchReader> Read(const Piece& piece,
                                     const std::vector<Field>& fields) const override {
-    return Reader(piece.file).Read(piece.index, fields);
+    const ParquetReader reader = Reader(piece.file);
+    if (!piece.filter || piece.match == Match::kAll) return reader.Read(piece.index, fields);
+    const auto& [schema, filter] = *piece.filter;
+    const auto found = reader.FindRows(piece.index, piece.index + 1, schema, filter);
+    return reader.Read(piece.index, fields, found.empty() ? datafile::RowRanges() : found[0].rows);
   }
 
  private:

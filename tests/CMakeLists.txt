@@ -18,6 +18,5 @@ foreach(folder IN LISTS folders)
     add_test(NAME ${folder} COMMAND ${folder}_test --gtest_brief=1)
   endif()
 endforeach()
-set_tests_properties(analyzer PROPERTIES WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 add_subdirectory(fuzz)

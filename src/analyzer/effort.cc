@@ -12,18 +12,20 @@ namespace {
 constexpr int kMaxLevels = 2'000;
 constexpr int64_t kMaxCopies = 2'000'000;
 constexpr int64_t kNodesPerOperator = 100;
+// DuckDB's time grows faster than the square of a chain of joins, EXCEPT or INTERSECT.
+constexpr int kLevelsPerJoin = 15;
 
 Error TooDeep() {
   return Error(errc::kLimitExceeded,
-               "the statement is nested too deeply, counting the WITH queries, views and data "
-               "frames that it reads")
+               "the statement has too many joins or steps on top of one another, counting the WITH "
+               "queries, views and data frames that it reads")
       .Hint("Do several steps in one SELECT, or write the rows to a table part of the way.");
 }
 
 void Add(const Node& node, int above, Extent& extent) {
-  // DuckDB nests a chain of EXCEPT or INTERSECT, and its time grows as the square of that.
-  const bool nests = node.kind == Node::Kind::kSet && node.set != SetKind::kUnion;
-  const int here = above + (nests ? 8 * static_cast<int>(node.inputs.size()) : 1);
+  const bool joins = node.kind == Node::Kind::kJoin ||
+                     (node.kind == Node::Kind::kSet && node.set != SetKind::kUnion);
+  const int here = above + (joins ? kLevelsPerJoin * static_cast<int>(node.inputs.size() - 1) : 1);
   const auto reach = [&](int depth, int size) {
     extent = {std::max(extent.depth, here + depth), extent.size + size};
     if (extent.depth > kMaxPlanDepth) throw TooDeep();

@@ -51,6 +51,10 @@ Error Translate(const std::string& text) {
       detail.contains("Cannot perform")) {
     return {errc::kUnsupportedFeature, "this form of query is not supported: " + detail};
   }
+  if (text.starts_with("Parser") && detail.starts_with("memory exhausted")) {
+    return Error(errc::kLimitExceeded, "the statement has too many steps on top of one another")
+        .Hint("Do several steps in one SELECT, or write the rows to a table part of the way.");
+  }
   if (text.starts_with("Binder") || text.starts_with("Parser") || text.starts_with("Catalog")) {
     return {errc::kInternalError, "DuckDB refused the plan of this query: " + detail};
   }

@@ -4,6 +4,7 @@
 
 #include "analyzer/effort.h"
 #include "core/stack.h"
+#include "core/text.h"
 
 namespace sandur::query {
 namespace {
@@ -15,7 +16,7 @@ using analyzer::Node;
 // Each takes about half a second at its bound.
 constexpr double kMostVisits = 500'000;
 constexpr int kMostJoinsPushedInto = 32;
-constexpr int kMostJoinsOrdered = 64;
+constexpr int kDeepestSearchedForRepeats = 200;
 constexpr int kDepthForAnyStack = 50;
 
 struct Cost {
@@ -26,6 +27,7 @@ struct Cost {
   // anywhere below it.
   int joins = 0;
   int most_joins = 0;
+  int expression_depth = 0;
 };
 
 Cost CostOf(const Node& node) {
@@ -34,6 +36,7 @@ Cost CostOf(const Node& node) {
     const Cost part = CostOf(below);
     cost.visits += times * part.visits;
     cost.most_joins = std::max(cost.most_joins, part.most_joins);
+    cost.expression_depth = std::max(cost.expression_depth, part.expression_depth);
     return part.joins;
   };
   const bool aggregates = node.kind == Node::Kind::kAggregate;
@@ -44,11 +47,12 @@ Cost CostOf(const Node& node) {
   if (twice || node.kind == Node::Kind::kSet) cost.joins = 0;
   if (node.kind == Node::Kind::kJoin && node.join == analyzer::JoinKind::kInner) ++cost.joins;
   cost.most_joins = std::max(cost.most_joins, cost.joins);
-  const auto add_subquery = [&](const Expr& part) {
+  const auto add_part = [&](const Expr& part) {
+    cost.expression_depth = std::max(cost.expression_depth, part.depth);
     if (part.subquery) add(*part.subquery, 2);
   };
-  for (const Item& item : node.items) Walk(*item.expr, add_subquery);
-  if (node.condition) Walk(*node.condition, add_subquery);
+  for (const Item& item : node.items) Walk(*item.expr, add_part);
+  if (node.condition) Walk(*node.condition, add_part);
   return cost;
 }
 
@@ -71,9 +75,13 @@ class AmpleStackReader final : public BatchReader {
 
 std::string OptimizersToSkip(const Node& root) {
   const Cost cost = CostOf(root);
-  if (cost.most_joins > kMostJoinsOrdered && getenv("JO")) return "filter_pushdown,join_order";
-  return cost.visits > kMostVisits || cost.most_joins > kMostJoinsPushedInto ? "filter_pushdown"
-                                                                             : "";
+  std::vector<std::string> skipped;
+  // Ordering joins, which is never skipped, still puts each condition on its join.
+  if (cost.visits > kMostVisits || cost.most_joins > kMostJoinsPushedInto)
+    skipped.emplace_back("filter_pushdown");
+  if (cost.expression_depth > kDeepestSearchedForRepeats)
+    skipped.emplace_back("common_subexpressions");
+  return Join(skipped, ",");
 }
 
 std::unique_ptr<BatchReader> SafeOnAnyStack(std::unique_ptr<BatchReader> rows, const Node& root) {

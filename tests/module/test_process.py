@@ -43,3 +43,20 @@ for work in [
         print("stopped", spark.table("t").count())
 """
     assert run_python(script) == "stopped 0\n" * 5
+
+
+def test_deep_queries_need_no_stack_of_the_calling_thread(run_python):
+    script = """
+import threading, sandur
+from sandur import functions as F
+def work():
+    spark = sandur.connect()
+    frame = spark.range(2).select(F.expr("(" * 150 + "id" + " + 1" * 400 + ")" * 150).alias("id"))
+    for _ in range(150):
+        frame = frame.selectExpr("id + 1 AS id")
+    frame.createOrReplaceTempView("deep")
+    print([row.id for row in spark.table("deep").orderBy("id").collect()])
+threading.stack_size(64 << 10)
+threading.Thread(target=work).start()
+"""
+    assert run_python(script) == "[550, 551]\n"

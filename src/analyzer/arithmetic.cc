@@ -126,10 +126,12 @@ ExprPtr CalculateDecimals(Arithmetic op, ExprPtr left, ExprPtr right) {
     return Operation(op, {left, right}, Type::Decimal(kMaxDecimalPrecision, scale), "");
   }
   std::string sql;
-  if (op == kAdd || op == kSubtract) {
+  const bool adds = op == kAdd || op == kSubtract;
+  // DuckDB's wider multiplication is slower than our kernel.
+  if ((adds || op == kMultiply) && exact.precision <= kMaxNarrowPrecision) {
+    sql = Format("$0 {} $1", Symbol(op));
+  } else if (adds) {
     sql = Format("CAST($0 AS {0}) {1} CAST($1 AS {0})", ToString(exact), Symbol(op));
-  } else if (op == kMultiply && exact.precision <= kMaxNarrowPrecision) {
-    sql = "$0 * $1";  // Its wider multiplication is slower than our kernel.
   }
   return Operation(op, {left, right}, exact, sql);
 }

@@ -649,6 +649,37 @@ def test_a_large_file_is_uploaded_in_parts_and_copied_by_the_server(bucket, larg
     assert bucket.open_uploads() == []
 
 
+def test_only_the_smallest_part_around_a_changed_page_passes_through(bucket, large_file):
+    table = f"delta.`{bucket.root}/t`"
+    bucket.sandur({"sandur.threads": "1"}).execute(load_large(bucket, large_file))
+
+    def is_copy(request):
+        return "x-amz-copy-source" in request.headers
+
+    def update(key):
+        """Gives the sizes of the parts that were uploaded."""
+        bucket.proxy.log.clear()
+        bucket.sandur().execute(f"UPDATE {table} SET text = 'new' WHERE id = {key}")
+        return [len(part.body) for part in bucket.requests(is_part) if not is_copy(part)]
+
+    assert max(update(100_000)) == 5 * 2**20
+    (first,) = (part for part in bucket.requests(is_copy) if part.query["partNumber"] == "1")
+    assert first.headers["x-amz-copy-source-range"].startswith("bytes=0-")
+    assert first.headers["x-amz-copy-source-if-match"]
+    assert sum(update(249_999)) < 2**20
+
+    # S3 may fail a copy after it has sent the status.
+    failed = replace(error(500, "InternalError"), status=200)
+    with bucket.proxy.rule(When(is_copy, answer(failed))) as rule:
+        assert sum(update(249_998)) < 2**20
+    assert rule.hits == 1
+    texts = pq.read_table(large_file)["text"].to_pylist()
+    texts[100_000] = texts[-1] = texts[-2] = "new"
+    found = DeltaTable(f"{bucket.root}/t", storage_options=delta_rs_options(bucket.s3))
+    assert found.to_pyarrow_table()["text"].to_pylist() == texts
+    assert bucket.open_uploads() == []
+
+
 def test_a_column_larger_than_memory_allows_is_read_in_windows(bucket, large_file):
     bucket.put("large.parquet", large_file.read_bytes())
     sandur = bucket.sandur({"sandur.memory": "256MB", "sandur.threads": "16"})

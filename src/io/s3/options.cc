@@ -13,7 +13,6 @@ namespace sandur::s3 {
 namespace {
 
 // S3 takes no smaller part, except the last.
-constexpr int64_t kSmallestPartBytes = int64_t{5} << 20;
 constexpr int64_t kLargestPartBytes = int64_t{1} << 30;
 constexpr int64_t kDefaultPartBytes = int64_t{8} << 20;
 
@@ -246,8 +245,10 @@ Options OptionsFor(const Context& context, const StorageOptions& catalog,
   Options options{.part_bytes = kDefaultPartBytes};
   ReadAddress(layers, catalog, options);
   options.keys = KeySourceOf(context, layers, catalog, options.region);
-  if (const auto size = layers.Find({"s3.multipart.part-size-bytes", "multipart.size"}))
+  const auto size = layers.Find({"s3.multipart.part-size-bytes", "multipart.size"});
+  if (size)
     options.part_bytes = std::clamp(size->As(GetBytes), kSmallestPartBytes, kLargestPartBytes);
+  options.equal_parts = size || options.endpoint.contains(".r2.cloudflarestorage.com");
   ReadEncryption(layers, options.on_new_objects);
   if (const auto acl = layers.Find({"s3.acl", "acl.default"}))
     options.on_new_objects["x-amz-acl"] = CannedAcl(acl->value);

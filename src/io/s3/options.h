@@ -9,6 +9,9 @@
 
 namespace sandur::s3 {
 
+// S3 takes a smaller part only as the last.
+inline constexpr int64_t kSmallestPartBytes = int64_t{5} << 20;
+
 // How to reach one bucket.
 struct Options {
   // With its scheme. Empty for AWS's own, which follows from the region.
@@ -20,6 +23,8 @@ struct Options {
   // Empty for anonymous access.
   AwsSigner::KeySource keys{};
   int64_t part_bytes = 0;
+  // Whether every part of an upload but the last must have that size.
+  bool equal_parts = false;
   HttpHeaders on_every_request{};
   HttpHeaders on_new_objects{};
 };

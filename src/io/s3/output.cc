@@ -67,33 +67,32 @@ class Output final : public OutputFile {
 
   void Write(std::string_view bytes) override {
     position_ += std::ssize(bytes);
-    while (!bytes.empty()) {
-      const size_t count = std::min<size_t>(bytes.size(), Room());
-      buffer_.append(bytes.substr(0, count));
-      bytes.remove_prefix(count);
-      if (Room() == 0) SendBuffer();
-    }
+    CopyWaiting(0);
+    Buffer(bytes);
   }
 
   void CopyFrom(const InputFile& source, int64_t offset, int64_t length) override {
     const auto* object = dynamic_cast<const Input*>(&source);
-    const bool is_neighbour = object != nullptr && &object->bucket() == bucket_.get();
-    while (length > 0) {
-      const int64_t count = std::min(length, Room());
-      if (is_neighbour && count == PartBytes()) {
-        position_ += count;
-        StartPart([this, file = object->shared_from_this(), offset, count](size_t number) {
-          return CopyPart(number, *file, {offset, count});
-        });
-      } else {
+    if (object == nullptr || &object->bucket() != bucket_.get()) {
+      for (const int64_t end = offset + length; offset < end;) {
+        const int64_t count = std::min(end - offset, PartBytes());
         Write(source.Read(offset, count));
+        offset += count;
       }
-      offset += count;
-      length -= count;
+      return;
     }
+    if (object != waiting_source_.get() || offset != waiting_.offset + waiting_.length) {
+      CopyWaiting(0);
+      waiting_source_ = object->shared_from_this();
+      waiting_.offset = offset;
+    }
+    waiting_.length += length;
+    position_ += length;
+    CopyWaiting(PartBytes() + 2 * kSmallestPartBytes);
   }
 
   void Close() override {
+    CopyWaiting(0);
     const Reply reply =
         upload_id_.empty() ? SendIfAbsent(*bucket_, key_, buffer_, mark_) : Complete();
     const Publication outcome = Settle(*bucket_, key_, mark_, reply);
@@ -109,13 +108,54 @@ class Output final : public OutputFile {
  private:
   size_t PartCount() const { return etags_.size() + in_flight_.size(); }
 
-  // Some stores want equal parts, but S3 takes only 10,000, so those of a huge file grow.
+  // S3 takes only 10,000 parts, so those of a huge file grow.
   int64_t PartBytes() const {
     const size_t doublings = std::clamp<size_t>(PartCount() / 1000, 3, 9) - 3;
     return bucket_->options().part_bytes << doublings;
   }
 
   int64_t Room() const { return PartBytes() - std::ssize(buffer_); }
+
+  void Buffer(std::string_view bytes) {
+    while (!bytes.empty()) {
+      const size_t count = std::min<size_t>(bytes.size(), Room());
+      buffer_.append(bytes.substr(0, count));
+      bytes.remove_prefix(count);
+      if (Room() == 0) SendBuffer();
+    }
+  }
+
+  // Copies until no more than `most_left` bytes wait. The store does it, except for what must fill
+  // up a part that has new bytes, and for a range too short to be a part.
+  void CopyWaiting(int64_t most_left) {
+    while (waiting_.length > most_left) {
+      const int64_t smallest = bucket_->options().equal_parts ? PartBytes() : kSmallestPartBytes;
+      const int64_t filler =
+          buffer_.empty() ? 0 : std::max<int64_t>(smallest - std::ssize(buffer_), 0);
+      if (waiting_.length - filler < smallest) {
+        PassThrough(std::min(waiting_.length, Room()));
+      } else if (!buffer_.empty()) {
+        PassThrough(filler);
+        if (!buffer_.empty()) SendBuffer();
+      } else {
+        const bool takes_rest =
+            !bucket_->options().equal_parts && waiting_.length < PartBytes() + smallest;
+        StartPart([this, file = waiting_source_,
+                   range = TakeWaiting(takes_rest ? waiting_.length : PartBytes())](size_t number) {
+          return CopyPart(number, *file, range);
+        });
+      }
+    }
+  }
+
+  ByteRange TakeWaiting(int64_t count) {
+    waiting_.length -= count;
+    return {std::exchange(waiting_.offset, waiting_.offset + count), count};
+  }
+
+  void PassThrough(int64_t count) {
+    Buffer(waiting_source_->Read(TakeWaiting(count).offset, count));
+  }
 
   Request PartRequest(size_t number) const {
     return {.method = "PUT",
@@ -138,7 +178,8 @@ class Output final : public OutputFile {
         {"x-amz-copy-source-range",
          Format("bytes={}-{}", range.offset, range.offset + range.length - 1)}};
     const Reply reply = bucket_->Send(request);
-    if (reply.ok()) return xml::Text(reply.body, "ETag");
+    std::string etag = reply.ok() ? xml::Text(reply.body, "ETag") : "";
+    if (!etag.empty()) return etag;
     if (reply.failure) throw bucket_->Failure(reply, "write", key_);
     // Not every store can copy.
     return UploadPart(number, source.Read(range.offset, range.length));
@@ -207,6 +248,9 @@ class Output final : public OutputFile {
   std::string mark_ = RandomUuid();
   int64_t position_ = 0;
   std::string buffer_;
+  // Follows the buffer. It waits because the next copy may continue it.
+  std::shared_ptr<const Input> waiting_source_;
+  ByteRange waiting_;
   // Set while there is an upload to abort.
   std::string upload_id_;
   std::vector<std::string> etags_;

@@ -21,6 +21,8 @@ using Op = Predicate::Op;
 constexpr size_t kMostKeys = 1024;
 // Less is not worth a thread.
 constexpr int64_t kFewestBytesPerTask = int64_t{512} << 10;
+// Threads come free at different times.
+constexpr int64_t kTasksPerThread = 4;
 // Decoding so few rows costs no more than another test would.
 constexpr int64_t kFewRows = 64;
 
@@ -121,7 +123,7 @@ class ColumnTest {
     const StoredChunk chunk = file_.Chunk(row_group, column_);
     const int64_t tasks = std::clamp<int64_t>(
         chunk.metadata.RequiredInt(column_metadata::kUncompressedSize) / kFewestBytesPerTask, 1,
-        int64_t{2} * reader_.state().context.settings->threads());
+        kTasksPerThread * reader_.state().context.settings->threads());
     const int64_t dictionary = pages.Run(pages.size() - 1, pages.size()).dictionary.length;
     return std::max(chunk.size / tasks, 4 * dictionary);
   }

@@ -33,14 +33,17 @@ class KeySet {
     for (const std::string& key : sorted) marks_[MarkOf(key)] = true;
   }
 
+  [[gnu::always_inline]] bool MayContain(std::string_view value) const {
+    return marks_[MarkOf(value)];
+  }
   bool Contains(std::string_view value) const {
-    return marks_[MarkOf(value)] && std::ranges::binary_search(sorted_, value, std::less());
+    return std::ranges::binary_search(sorted_, value, std::less());
   }
 
  private:
   static constexpr int kMarkBits = 15;
 
-  static size_t MarkOf(std::string_view value) {
+  [[gnu::always_inline]] static size_t MarkOf(std::string_view value) {
     constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
     const char* const first = value.data();
     const size_t size = value.size();
@@ -90,7 +93,8 @@ RowRanges Scan(parquet::ColumnReader& column, RowRange rows, const KeySet& keys,
     int64_t level = 0;
     int64_t passed = 0;
     for (int64_t i = 0; i < count; ++i) {
-      if (!keys.Contains(View(values[i], width))) continue;
+      const std::string_view value = View(values[i], width);
+      if (!keys.MayContain(value) || !keys.Contains(value)) continue;
       for (; level < read && passed <= i; ++level) passed += definitions[level] == present ? 1 : 0;
       if (passed <= i) throw Error(errc::kCorruptFile, "a column has more values than rows");
       if (!found.Add(row + level - 1)) return std::move(found).Finish();

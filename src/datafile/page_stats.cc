@@ -1,8 +1,10 @@
 #include "datafile/page_stats.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
+#include <cstring>
 #include <limits>
 #include <span>
 
@@ -66,16 +68,39 @@ void MeasureDecimals(const PlainValues& values, int width, ColumnStats& stats) {
   stats.upper = upper;
 }
 
+__extension__ using Prefix = unsigned __int128;
+
+// The first 16 bytes, or fewer and then zeros, as a number that sorts as they do. It reads into the
+// slack after the value.
+Prefix PrefixOf(std::string_view value) {
+  static constexpr auto kMasks = [] {
+    std::array<Prefix, sizeof(Prefix) + 1> masks{};
+    for (size_t size = 1; size < masks.size(); ++size)
+      masks[size] = ~Prefix{0} << 8 * (sizeof(Prefix) - size);
+    return masks;
+  }();
+  std::array<uint64_t, 2> words{};
+  std::memcpy(words.data(), value.data(), sizeof words);
+  return (Prefix{std::byteswap(words[0])} << 64 | std::byteswap(words[1])) &
+         kMasks[std::min(value.size(), sizeof(Prefix))];
+}
+
 void MeasureBytes(const PlainValues& values, int width, ColumnStats& stats) {
   std::string_view lower;
   std::string_view upper;
+  Prefix lowest = ~Prefix{0};
+  Prefix highest = 0;
   values.ForEach(width, [&](std::string_view value) {
+    const Prefix prefix = PrefixOf(value);
+    if (prefix > lowest && prefix < highest) return;
     if (lower.data() == nullptr) lower = upper = value;
     if (value > upper) {
       upper = value;
     } else if (value < lower) {
       lower = value;
     }
+    lowest = std::min(lowest, prefix);
+    highest = std::max(highest, prefix);
   });
   stats.lower = std::string(lower);
   stats.upper = std::string(upper);

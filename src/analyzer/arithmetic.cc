@@ -159,7 +159,7 @@ void NarrowLiteral(ExprPtr& literal, const Type& other) {
 
 Datum NegateKernel(const Arguments& args) {
   const Type& type = args.result_type();
-  if (type.kind == kDecimal) return {-args[0].unscaled()};
+  if (type.kind == kDecimal) return {NegateDecimal(args[0].unscaled())};
   if (type.IsFloating()) return {-args[0].real()};
   return {FitInteger(-Int128{args[0].integer()}, type)};
 }
@@ -212,7 +212,10 @@ ExprPtr Negate(ExprPtr operand) {
   const Type type = operand->type;
   if (IsCalendarInterval(type)) return KernelCall(NegateCalendarInterval, {operand}, type);
   if (!type.IsNumeric() && !IsInterval(type)) throw Mismatch("cannot negate " + TypeName(type));
-  return Share({.type = type, .args = {std::move(operand)}, .sql = "-$0", .kernel = NegateKernel});
+  return Share({.type = type,
+                .args = {std::move(operand)},
+                .sql = type.precision > kNegatedDigits ? "" : "-$0",
+                .kernel = NegateKernel});
 }
 
 }  // namespace sandur::analyzer

@@ -28,12 +28,19 @@ bool CanCastNumber(const Type& number, const Type& other) {
 // Bare, as '1 02:30', or as a literal whose units are those of the type.
 std::optional<Value> ParseInterval(std::string_view text, const Type& type) {
   const std::string units = ToUpper(TypeName(type)).substr(sizeof "interval");
-  std::string literal = ToUpper(Trim(text));
+  std::vector<std::string> words = Split(ToUpper(Trim(text)), ' ');
+  if (!words.empty() && words[0] == "INTERVAL") std::erase(words, "");
+  std::string literal = Join(words, " ");
   if (literal.find_first_not_of("0123456789+-:. ") == std::string::npos)
     literal = Format("INTERVAL '{}' {}", literal, units);
   if (!literal.starts_with("INTERVAL ") || !literal.ends_with("' " + units) ||
       std::ranges::count(literal, '\'') != 2) {
     return std::nullopt;
+  }
+  if (const size_t point = literal.find('.'); point != std::string::npos) {
+    const size_t places = literal.find_first_not_of("0123456789", point + 1) - point - 1;
+    if (places < 1 || places > 9 || literal[point - 1] < '0' || literal[point - 1] > '9')
+      return std::nullopt;
   }
   try {
     const sql::ExprPtr parsed = sql::ParseExpression(literal);

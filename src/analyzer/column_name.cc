@@ -1,7 +1,10 @@
+#include <algorithm>
 #include <array>
+#include <map>
 
 #include "analyzer/binder.h"
 #include "analyzer/functions.h"
+#include "analyzer/numbers.h"
 #include "analyzer/types.h"
 #include "core/text.h"
 #include "core/value_text.h"
@@ -49,7 +52,7 @@ std::string RewrittenCall(const std::string& name, const sql::FunctionCall& call
     const sql::SortItem& key = call.within_group[0];
     return Format("{}({})", name, all) + within(key.value, key.descending != (name == "mode"));
   }
-  if (count == 0) return "";
+  if (count == 0) return name == "ntile" ? "ntile(1)" : "";
   if (name == "array_agg") return Format("collect_list({})", all);
   if (name == "percentile") return Format("percentile({}, 1)", all);
   if (name == "nth_value" && call.ignore_nulls) return Format("nth_value({}) ignore nulls", all);
@@ -87,11 +90,80 @@ std::string WindowText(const std::string& name, const sql::FunctionCall& call) {
                 BoundText(frame.start), BoundText(frame.end));
 }
 
+bool IsAmong(const std::string& name, std::string_view names) {
+  return std::ranges::contains(Split(names, ' '), name);
+}
+
+std::string SparkSpelling(const std::string& name, size_t count) {
+  static const std::map<std::string, std::string> kOtherNames = {
+      {"curdate", "current_date"},
+      {"current_database", "current_schema"},
+      {"dateadd", "date_add"},
+      {"random", "rand"},
+      {"to_varchar", "to_char"}};
+  if (const auto other = kOtherNames.find(name); other != kOtherNames.end()) return other->second;
+  const bool capitals = IsAmong(name,
+                                "acos acosh asin asinh atan atan2 atanh cbrt cos cosh cot csc "
+                                "degrees e exp expm1 hypot if "
+                                "log log10 log1p log2 pi power radians regexp regexp_like rlike "
+                                "sec signum sin sinh sqrt tan tanh") ||
+                        (count == 1 && IsAmong(name, "ceil floor"));
+  return capitals ? ToUpper(name) : name;
+}
+
+// Spark leaves out arguments that only configure a function, and shows some as operators.
+std::string CallText(const std::string& name, const sql::FunctionCall& call) {
+  std::vector<std::string> shown;
+  shown.reserve(call.arguments.size());
+  for (const sql::ExprPtr& argument : call.arguments) shown.push_back(Text(argument));
+  const size_t count = shown.size();
+  if (count == 1) {
+    if (IsAmong(name,
+                "bigint binary boolean date decimal double float int smallint string timestamp "
+                "tinyint"))
+      return shown[0];
+    if (name == "isnull" || name == "isnotnull")
+      return Format("({} IS {}NULL)", shown[0], name == "isnull" ? "" : "NOT ");
+    if (name == "positive") return Format("(+ {})", shown[0]);
+    if (name == "assert_true") shown.push_back(Format("'{}' is not true!", shown[0]));
+    if (name == "str_to_map") shown.emplace_back(",");
+  } else if (count == 2) {
+    if (name == "like") return shown[0] + " LIKE " + shown[1];
+    if (name == "extract" || name == "datepart")
+      return Format("{}({} FROM {})", name, shown[0], shown[1]);
+    if (IsAmong(name, "trim ltrim rtrim")) {
+      const char* side = name == "trim" ? "BOTH" : (name == "ltrim" ? "LEADING" : "TRAILING");
+      return Format("TRIM({} {} FROM {})", side, shown[0], shown[1]);
+    }
+    if (name == "convert_timezone") shown.insert(shown.begin(), "current_timezone()");
+  } else if (count == 0 && name == "unix_timestamp") {
+    shown.emplace_back("current_timestamp()");
+  }
+  if (name == "str_to_map" && shown.size() == 2) shown.emplace_back(":");
+  shown.append_range(DefaultArguments(name, shown.size()));
+  const auto keep = [&](size_t most, std::string_view names) {
+    if (shown.size() > most && IsAmong(name, names)) shown.resize(most);
+  };
+  keep(1, "from_json to_json from_csv to_csv");
+  keep(2, "ilike variant_get try_variant_get");
+  keep(6, "try_make_timestamp");
+  const std::string text = Format("{}({}{})", SparkSpelling(name, count),
+                                  call.distinct ? "DISTINCT " : "", Join(shown, ", "));
+  return name == "if" ? "(" + text + ")" : text;
+}
+
+bool IsIntervalLiteral(const sql::ExprPtr& expr) {
+  const auto* literal = std::get_if<sql::Literal>(&expr->node);
+  return literal != nullptr && IsInterval(literal->type);
+}
+
 struct Printer {
   std::string operator()(const sql::Literal& literal) const {
     if (IsInterval(literal.type))
       return FormatInterval(std::get<int64_t>(literal.value), literal.type);
     if (literal.type.kind == TypeKind::kBinary) return FormatLiteral(literal.value, literal.type);
+    if (const auto* unscaled = std::get_if<Int128>(&literal.value))
+      return JavaDecimalText(*unscaled, literal.type.scale);
     return FormatValue(literal.value, literal.type);
   }
   std::string operator()(const sql::TypedLiteral& literal) const {
@@ -128,6 +200,11 @@ struct Printer {
     const std::string left = Text(binary.left);
     const std::string right = Text(binary.right);
     if (binary.op == sql::BinaryOp::kConcat) return Format("concat({}, {})", left, right);
+    // Most likely a time is moved, which Spark shows without parentheses.
+    if ((binary.op == sql::BinaryOp::kAdd || binary.op == sql::BinaryOp::kSubtract) &&
+        IsIntervalLiteral(binary.right) && !IsIntervalLiteral(binary.left)) {
+      return Format("{} {} {}", left, kSymbols[static_cast<size_t>(binary.op)], right);
+    }
     const std::string text =
         Format("({} {} {})", left, kSymbols[static_cast<size_t>(binary.op)], right);
     return binary.op == sql::BinaryOp::kNotEqual ? "(NOT " + text + ")" : text;
@@ -149,7 +226,10 @@ struct Printer {
     return "scalarsubquery()";
   }
   std::string operator()(const sql::Like& like) const {
-    if (like.kind == sql::LikeKind::kLike) return Text(like.value) + " LIKE " + Text(like.pattern);
+    if (like.kind == sql::LikeKind::kLike) {
+      return Format("{} LIKE {}{}", Text(like.value), Text(like.pattern),
+                    like.escape == "\\" ? "" : " ESCAPE '" + like.escape + "'");
+    }
     return Format("{}({})", like.kind == sql::LikeKind::kIlike ? "ilike" : "RLIKE",
                   TextList({like.value, like.pattern}));
   }
@@ -166,7 +246,8 @@ struct Printer {
     return text + (choice.otherwise ? " ELSE " + Text(choice.otherwise) : "") + " END";
   }
   std::string operator()(const sql::Cast& cast) const {
-    const std::string type = cast.type.IsNested() ? ToSql(cast.type) : ToUpper(TypeName(cast.type));
+    if (cast.type.IsNested()) return Text(cast.operand);
+    const std::string type = ToUpper(TypeName(QueryType(cast.type)));
     return Format("{}({} AS {})", cast.is_try ? "TRY_CAST" : "CAST", Text(cast.operand), type);
   }
   std::string operator()(const sql::Row& row) const {
@@ -178,14 +259,8 @@ struct Printer {
   }
   std::string operator()(const sql::FunctionCall& call) const {
     const std::string name = ToLower(call.name.parts.back());
-    std::string arguments = TextList(call.arguments);
-    for (const std::string& value : DefaultArguments(name, call.arguments.size()))
-      arguments += ", " + value;
-    std::string text =
-        Format("{}({}{})", SparkSpelling(name), call.distinct ? "DISTINCT " : "", arguments);
-    if (std::string rewritten = RewrittenCall(name, call); !rewritten.empty())
-      text = std::move(rewritten);
-    if (name == "if") text = "(" + text + ")";
+    std::string text = RewrittenCall(name, call);
+    if (text.empty()) text = CallText(name, call);
     if (call.filter) text += " FILTER (WHERE " + Text(call.filter) + ")";
     if (call.window) text += " OVER (" + WindowText(name, call) + ")";
     return text;
@@ -202,14 +277,6 @@ struct Printer {
     const size_t half = (operands.size() + 1) / 2;
     return Format("({} {} {})", Balanced(operands.first(half), word), word,
                   Balanced(operands.subspan(half), word));
-  }
-
-  static std::string SparkSpelling(const std::string& name) {
-    constexpr std::string_view kUpperCase =
-        " acos asin atan atan2 cbrt ceil cos cosh degrees e exp expm1 floor hypot if "
-        "log log10 log1p log2 "
-        "pi power radians signum sin sinh sqrt tan tanh ";
-    return kUpperCase.contains(" " + name + " ") ? ToUpper(name) : name;
   }
 };
 

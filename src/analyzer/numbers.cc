@@ -94,9 +94,24 @@ std::string JavaDecimalText(Int128 unscaled, int scale) {
   return Format("{}{}E{}", unscaled < 0 ? "-" : "", digits, exponent);
 }
 
-Type DecimalFor(const Type& number) {
-  if (!number.IsFloating()) return AsDecimal(number);
-  return number.kind == TypeKind::kFloat ? Type::Decimal(14, 7) : Type::Decimal(30, 15);
+Type DecimalFor(const Type& argument) {
+  if (argument.kind == TypeKind::kNull || argument.kind == TypeKind::kString)
+    return Type::Decimal(kMaxDecimalPrecision, 18);
+  if (!argument.IsNumeric()) throw Mismatch("expected a number, not " + TypeName(argument));
+  if (!argument.IsFloating()) return AsDecimal(argument);
+  return argument.kind == TypeKind::kFloat ? Type::Decimal(14, 7) : Type::Decimal(30, 15);
+}
+
+Int128 NegateDecimal(Int128 unscaled) {
+  static const Int128 limit = PowerOfTen(kNegatedDigits);
+  for (Int128 rest = unscaled; rest >= limit || rest <= -limit; rest /= 10) {
+    if (rest % 10 == 0) continue;
+    throw Unsupported(
+        Format("changing the sign of a decimal with over {} digits, which Spark rounds,",
+               kNegatedDigits))
+        .Hint("Round it first, or subtract it from zero.");
+  }
+  return -unscaled;
 }
 
 bool FitsInteger(Int128 value, const Type& type) {

@@ -20,10 +20,14 @@ Wide Rescale(Wide unscaled, int from_scale, int to_scale, Rounding rounding = Ro
 Int128 FitDecimal(Wide unscaled, int scale, const Type& decimal);
 // The nearest double.
 double DecimalToDouble(Int128 unscaled, int scale);
+// Spark rounds what it negates to this many digits.
+inline constexpr int kNegatedDigits = 34;
+// Throws rather than lose digits as Spark does.
+Int128 NegateDecimal(Int128 unscaled);
 // As Java's BigDecimal prints it: unlike CAST, with an exponent below 1e-6.
 std::string JavaDecimalText(Int128 unscaled, int scale);
-// The decimal that a function which takes only decimals casts a number to.
-Type DecimalFor(const Type& number);
+// The decimal that a function which takes only decimals casts its argument to.
+Type DecimalFor(const Type& argument);
 
 // For an integral, date, timestamp or interval type.
 bool FitsInteger(Int128 value, const Type& type);

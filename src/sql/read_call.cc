@@ -37,8 +37,11 @@ void ReadTrimArguments(TokenStream& in, FunctionCall& call) {
 }
 
 // Arguments that are separated by commas, or by these keywords in order.
-void ReadSeparatedArguments(TokenStream& in, FunctionCall& call, Phrases keywords) {
+// With keywords, Spark knows the function as `name`.
+void ReadSeparatedArguments(TokenStream& in, FunctionCall& call, Phrases keywords,
+                            const char* name) {
   call.arguments.push_back(ReadValueExpression(in));
+  if (in.AtAny(keywords)) call.name.parts = {name};
   for (const Phrase keyword : keywords) {
     if (!in.AcceptAny({keyword, ","})) return;
     call.arguments.push_back(ReadValueExpression(in));
@@ -66,11 +69,11 @@ void ReadArguments(TokenStream& in, const std::string& function, FunctionCall& c
   } else if (function == "trim") {
     ReadTrimArguments(in, call);
   } else if (function == "substring" || function == "substr") {
-    ReadSeparatedArguments(in, call, {"FROM", "FOR"});
+    ReadSeparatedArguments(in, call, {"FROM", "FOR"}, "substring");
   } else if (function == "position") {
-    ReadSeparatedArguments(in, call, {"IN"});
+    ReadSeparatedArguments(in, call, {"IN"}, "locate");
   } else if (function == "overlay") {
-    ReadSeparatedArguments(in, call, {"PLACING", "FROM", "FOR"});
+    ReadSeparatedArguments(in, call, {"PLACING", "FROM", "FOR"}, "overlay");
   } else {
     // The only argument of a generator may be given by name.
     if (function.contains("explode")) in.Accept("COLLECTION =>");

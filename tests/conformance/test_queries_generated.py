@@ -3,34 +3,19 @@
 $SANDUR_SEEDS, such as 1000-50000, chooses other expressions than the usual ones.
 """
 
-import json
 import os
 import re
-import struct
-import subprocess
 from itertools import batched
 
 import pytest
+from printed import ZONE_KEY, run_each, settings
 from py4j.protocol import Py4JJavaError
 from pyspark.errors import AnalysisException, PySparkException
 from random_expressions import Expression
 
 FIRST, END = map(int, os.environ.get("SANDUR_SEEDS", "0-2400").split("-"))
-ZONE_KEY = "spark.sql.session.timeZone"
 ZONES = ["UTC", "America/Los_Angeles"]
 FAILED, ILL_TYPED = "an error", "no such expression"
-
-# The module is not built for the Python that has Spark.
-ANSWER_EACH = f"""
-import json, sys, sandur
-session = sandur.connect()
-session.sql("SET TIME ZONE '%s'" % sys.argv[1])
-for query in json.load(sys.stdin):
-    try:
-        print(json.dumps(session.sql(query).collect()[0][0]))
-    except sandur.errors.SandurError as error:
-        print(json.dumps(str(error) if error.code == "INTERNAL_ERROR" else "{FAILED}"))
-"""
 
 
 def query_of(seeds):
@@ -49,27 +34,13 @@ def readable(answer):
     kind, _, digits = answer.rpartition(" ")
     if not re.fullmatch("[0-9A-F]*", digits):
         return answer
-    text = bytes.fromhex(digits).decode(errors="backslashreplace")
-
-    # Before version 19, Java prints some large numbers with a digit more than they need.
-    def same_number(found):
-        size = "f" if "float" in kind else "d"
-        return repr(struct.unpack(size, struct.pack(size, float(found[0])))[0])
-
-    return f"{kind} {re.sub(r'\d\.\d{7,}E\d+', same_number, text)!r}"
+    return f"{kind} {bytes.fromhex(digits).decode(errors='backslashreplace')!r}"
 
 
-def our_answers(queries, zone, folder):
-    done = subprocess.run(
-        [f"{os.environ['SANDUR_ENV']}/bin/python", "-c", ANSWER_EACH, zone],
-        input=json.dumps(queries),
-        env=os.environ | {"PYTHONPATH": f"{os.environ['SANDUR_BUILD']}/python"},
-        cwd=folder,
-        stdout=subprocess.PIPE,
-        encoding="utf-8",
-        check=True,
-    )
-    return [json.loads(line) for line in done.stdout.splitlines()]
+def our_answer(result):
+    if not isinstance(result, str):
+        return result[0]
+    return result if "INTERNAL_ERROR" in result else FAILED
 
 
 def sparks_answers(spark, seeds):
@@ -85,13 +56,10 @@ def sparks_answers(spark, seeds):
 @pytest.mark.parametrize("zone", ZONES)
 def test_expressions(spark, tmp_path, zone):
     seeds = range(FIRST + ZONES.index(zone), END, len(ZONES))
-    answers = our_answers([query_of([seed]) for seed in seeds], zone, tmp_path)
+    answers = map(our_answer, run_each([query_of([seed]) for seed in seeds], zone, tmp_path))
     answered = {seed: ours for seed, ours in zip(seeds, answers, strict=True) if ours != FAILED}
-    spark.session.conf.set(ZONE_KEY, zone)
-    try:
+    with settings(spark, {ZONE_KEY: zone}):
         expected = [its for some in batched(answered, 16) for its in sparks_answers(spark, some)]
-    finally:
-        spark.session.conf.set(ZONE_KEY, "UTC")
     wrong = [
         f"{seed}: {Expression(seed).constant}\n Sandur: {readable(ours)}\n Spark:  {readable(its)}"
         for (seed, ours), its in zip(answered.items(), expected, strict=True)

@@ -29,15 +29,18 @@ template <TypeKind kind, bool lenient = false>
 ExprPtr ToTime(const Call& call) {
   const Type type = Type::Of(kind);
   const ExprPtr& value = call.args[0];
-  if (call.args.size() == 1 || IsDatetime(value->type)) {
+  if (call.args.size() == 1) {
     // A number counts as seconds only on its way to an instant.
     const bool as_text = value->type.IsNumeric() && kind != kTimestamp;
     return (lenient ? TryCast : Cast)(as_text ? Cast(value, Type::Of(kString)) : value, type);
   }
-  const ExprPtr parsed =
-      KernelCall(ReadTime<lenient>, {Cast(value, Type::Of(kString)), call.args[1]},
-                 Type::Of(kind == kDate ? kTimestamp : kind));
-  return Cast(parsed, type);
+  const Type time = Type::Of(kind == kDate ? kTimestamp : kind);
+  if (!IsDatetime(value->type))
+    return Cast(KernelCall(ReadTime<lenient>, {Cast(value, Type::Of(kString)), call.args[1]}, time),
+                type);
+  // Given a pattern that it does not need, Spark keeps the microseconds and changes only the type.
+  const ExprPtr given = IsTimestamp(value->type) ? value : Cast(value, Type::Of(kTimestamp));
+  return Cast(KernelCall([](const Arguments& args) { return args[0]; }, {given}, time), type);
 }
 
 ExprPtr UnixTimestamp(const Call& call) {

@@ -214,8 +214,8 @@ ExprPtr ToChar(const Call& call) {
     throw Error(errc::kInvalidParameterValue, "bytes are printed as 'base64', 'hex' or 'utf-8'");
   }
   NumberPicture(format.text()).type();  // Throws if the format is invalid.
-  const Type type = value->type.IsNumeric() ? DecimalFor(value->type) : Type::Decimal(38, 18);
-  return KernelCall(PrintPicture, {Cast(value, type), call.args[1]}, Type::Of(kString));
+  return KernelCall(PrintPicture, {Cast(value, DecimalFor(value->type)), call.args[1]},
+                    Type::Of(kString));
 }
 
 template <bool lenient>

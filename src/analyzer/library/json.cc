@@ -130,7 +130,8 @@ ExprPtr SchemaOfJson(const Call& call) {
   const std::optional<JsonValue> root = text.null() ? std::nullopt : ReadJson(text.text());
   if (!root) throw Error(errc::kMalformedRecord, "the argument of `schema_of_json` is not JSON");
   Type type = Inferred(*root);
-  if (!Settle(type) && type.kind == kArray) type = Type::Array(Type::Struct({}));
+  if (!Settle(type) && type.kind == kArray && type.children[0].type.kind != kStruct)
+    type = Type::Of(kString);
   return StringLiteral(InferredName(type, "STRUCT"));
 }
 

@@ -252,6 +252,7 @@ Datum FromJson(const JsonValue& value, const Type& type, const RecordOptions& op
   const JsonReader reader{options, zone};
   if (type.kind == kArray && type.children[0].type.kind == kStruct && value.kind == Json::kObject)
     return Datum::Nested({reader.Required(value, type.children[0].type)});
+  if (options.fail_fast && value.kind == Json::kNull && type.IsNested()) throw Misfit(value, type);
   if (options.fail_fast) return reader.Required(value, type);
   if (Datum read = reader.Read(value, type).value_or(Datum{}); !read.null()) return read;
   return type.kind == kStruct ? Datum::Nested(std::vector<Datum>(type.children.size())) : Datum{};

@@ -38,8 +38,15 @@ double Log2(double x) { return strict::Log(x) / std::numbers::ln2; }
 double Cotangent(double x) { return 1 / std::tan(x); }
 double Secant(double x) { return 1 / std::cos(x); }
 double Cosecant(double x) { return 1 / std::sin(x); }
-double Acosh(double x) { return strict::Log(x + std::sqrt(x * x - 1)); }
-double Asinh(double x) { return std::isinf(x) ? x : strict::Log(x + std::sqrt(x * x + 1)); }
+
+// Where the square would overflow, the root is as good as the number itself.
+double LogOfSumWithRoot(double x, double added) {
+  if (std::isinf(x * x)) return std::numbers::ln2 + strict::Log(x);
+  return strict::Log(x + std::sqrt(x * x + added));
+}
+
+double Acosh(double x) { return LogOfSumWithRoot(x, -1); }
+double Asinh(double x) { return x < 0 && std::isinf(x * x) ? -Asinh(-x) : LogOfSumWithRoot(x, 1); }
 double Atanh(double x) { return 0.5 * (strict::Log1p(x) - strict::Log1p(-x)); }
 // Adding zero turns -0.0 into 0.0.
 double Angle(double y, double x) { return strict::Atan2(y + 0.0, x + 0.0); }
@@ -96,9 +103,10 @@ Datum Factorial(const Arguments& args) {
 Datum Absolute(const Arguments& args) {
   const Type& type = args.result_type();
   if (type.IsFloating()) return {std::abs(args[0].real())};
-  const Int128 value = type.kind == kDecimal ? args[0].unscaled() : args[0].integer();
-  const Int128 magnitude = value < 0 ? -value : value;
-  return type.kind == kDecimal ? Datum{magnitude} : Datum{FitInteger(magnitude, type)};
+  if (type.kind == kDecimal)
+    return args[0].unscaled() < 0 ? Datum{NegateDecimal(args[0].unscaled())} : args[0];
+  const Int128 value = args[0].integer();
+  return {FitInteger(value < 0 ? -value : value, type)};
 }
 
 // As Java does, through the digits that it prints.
@@ -182,6 +190,9 @@ ExprPtr TryOperate(const Call& call) {
   const ExprPtr strict = Operate<op>(call);
   if (strict->kernel == ArithmeticKernel(op))
     return KernelCall(OrNull<OnNumbers<op>>, strict->args, strict->type);
+  // Past the last date, Spark neither fails nor gives NULL but starts again from the first.
+  const auto is_count = [](const ExprPtr& arg) { return arg->type.IsIntegral(); };
+  if (strict->type.kind == kDate && std::ranges::any_of(call.args, is_count)) return strict;
   const ExprPtr body =
       Calculate(op, ColumnRef(0, call.args[0]->type), ColumnRef(1, call.args[1]->type));
   return LambdaCall(OrNull<OnTimes>, call.args, {body}, body->type);
@@ -199,9 +210,9 @@ constexpr Function kFunctions[] = {
     {"round", "numeric, int=0", BindRound<kHalfUp>},
     {"bround", "numeric, int=0", BindRound<kHalfEven>},
     {"floor", "numeric", BindWhole<kFloor>},
-    {"floor", "numeric, int", BindWholeAt<kFloor>},
+    {"floor", "any, int", BindWholeAt<kFloor>},
     {"ceil ceiling", "numeric", BindWhole<kCeiling>},
-    {"ceil ceiling", "numeric, int", BindWholeAt<kCeiling>},
+    {"ceil ceiling", "any, int", BindWholeAt<kCeiling>},
     {"mod", "any, any", Operate<Arithmetic::kModulo>},
     {"pmod", "any, any", Operate<Arithmetic::kPositiveModulo>},
     {"try_add", "any, any", TryOperate<Arithmetic::kAdd>},
@@ -243,9 +254,9 @@ constexpr Function kFunctions[] = {
     {"atanh", "double -> double", Real<Atanh>},
     {"log1p", "double -> double", Logarithm<strict::Log1p, -1>},
     {"atan2", "double, double -> double", OfTwo<Angle>},
-    {"hypot", "double, double -> double", OfTwo<std::hypot>},
+    {"hypot", "double, double -> double", OfTwo<strict::Hypot>},
     {"nanvl", "double, double", UnlessNaN},
-    {"nanvl", "float, float", UnlessNaN},
+    {"nanvl", "float, any", UnlessNaN},
     {"width_bucket", "double, double, double, bigint -> bigint", WidthBucket},
     {"width_bucket", "interval, interval, interval, bigint", BindIntervalBucket},
 };

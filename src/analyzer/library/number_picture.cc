@@ -121,7 +121,8 @@ std::optional<Int128> NumberPicture::Read(std::string_view text) const {
     return std::nullopt;
   const auto value =
       ParseValue(Format("{}{}.{}", negative != opened ? "-" : "", whole, fraction), type());
-  return value ? std::optional(std::get<Int128>(*value)) : std::nullopt;
+  if (value) return std::get<Int128>(*value);
+  throw Error(errc::kNumericValueOutOfRange, Format("{} does not fit {}", whole, ToString(type())));
 }
 
 void NumberPicture::PrintWhole(std::string_view digits, std::string& text) const {

@@ -122,7 +122,7 @@ Datum FirstPosition(const Arguments& args) {
   const std::string_view text = args[0].text();
   int64_t position = 0;
   ForEachMatch(text, args[1].text(), [&](Groups groups) {
-    position = static_cast<int64_t>(JavaLength({text.begin(), groups[0].begin()})) + 1;
+    position = static_cast<int64_t>(CountCodePoints({text.begin(), groups[0].begin()})) + 1;
     return false;
   });
   return {position};

@@ -70,7 +70,8 @@ std::string RecordOptions::TimeText(int64_t value, const Type& type, const TimeZ
   if (type.kind == kDate) return FormatTime(value, type, "yyyy-MM-dd", zone);
   return FormatTime(
       value, type,
-      type.kind == kTimestamp ? "yyyy-MM-dd'T'HH:mm:ss.SSSXXX" : "yyyy-MM-dd'T'HH:mm:ss.SSS", zone);
+      type.kind == kTimestamp ? "yyyy-MM-dd'T'HH:mm:ss.SSSXXXXX" : "yyyy-MM-dd'T'HH:mm:ss.SSS",
+      zone);
 }
 
 std::optional<Value> RecordOptions::ReadTime(const std::string& text, const Type& type,

@@ -260,6 +260,21 @@ double Cbrt(double x) {
   return std::copysign(t + t * ((r - t) / (t + t + r)), x);
 }
 
+double Hypot(double x, double y) {
+  if (!IsOrdinary(x) || !IsOrdinary(y)) return std::hypot(x, y);
+  const double larger = std::max(std::abs(x), std::abs(y));
+  const double smaller = std::min(std::abs(x), std::abs(y));
+  if (Top(larger) - Top(smaller) > 0x3C00000) return larger + smaller;
+  const auto [power, a] = Split(larger);
+  const double b = std::ldexp(smaller, -power);
+  const double w = a - b;
+  const double high = Upper(a);
+  const double square =
+      w > b ? high * high + (b * b + (a - high) * (a + high))
+            : 2 * high * Upper(b) + (w * w + (2 * high * (b - Upper(b)) + 2 * (a - high) * b));
+  return std::ldexp(std::sqrt(square), power);
+}
+
 double Sinh(double x) {
   if (!std::isfinite(x) || Top(x) < 0x3E300000) return x;
   const double half = std::copysign(0.5, x);

@@ -10,6 +10,7 @@ double Log1p(double x);
 double Log10(double x);
 double Pow(double x, double y);
 double Cbrt(double x);
+double Hypot(double x, double y);
 double Sinh(double x);
 double Cosh(double x);
 double Tanh(double x);

@@ -107,6 +107,12 @@ Datum MakeTimestamp(const Arguments& args) {
                         args.size() > 6 ? ZoneNamed(args[6]) : args.zone)};
 }
 
+// A zone that does not exist is an error even here.
+Datum TryMakeTimestamp(const Arguments& args) {
+  if (args.size() > 6) ZoneNamed(args[6]);
+  return OrNull<MakeTimestamp>(args);
+}
+
 // Of the hours, minutes and seconds that start at argument `first`.
 Int128 Micros(const Arguments& args, size_t first) {
   return (Int128{args[first].integer()} * 60 + args[first + 1].integer()) * kMicrosPerMinute +
@@ -152,11 +158,11 @@ constexpr Function kFunctions[] = {
     {"make_date", "int, int, int -> date",
      [](const Arguments& args) { return Datum{DayOf(args)}; }},
     {"make_timestamp make_timestamp_ltz", kInstantParts, MakeTimestamp},
-    {"try_make_timestamp try_make_timestamp_ltz", kInstantParts, OrNull<MakeTimestamp>},
+    {"try_make_timestamp try_make_timestamp_ltz", kInstantParts, TryMakeTimestamp},
     {"make_timestamp try_make_timestamp", "date",
      [](const Call& call) { return Cast(call.args[0], Type::Of(kTimestamp)); }},
     {"make_timestamp_ntz", kClockParts, MakeTimestamp},
-    {"try_make_timestamp_ntz", kClockParts, OrNull<MakeTimestamp>},
+    {"try_make_timestamp_ntz", kClockParts, TryMakeTimestamp},
     {"make_interval", kIntervalParts, MakeInterval},
     {"try_make_interval", kIntervalParts, OrNull<MakeInterval>},
     {"make_ym_interval", "int=0, int=0 -> interval year to month",

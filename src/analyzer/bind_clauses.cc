@@ -85,7 +85,11 @@ Bound BindBound(Binder& binder, const sql::FrameBound& bound, const SortKey* key
       (sign > 0) == (bound.kind == Side::kPreceding) ? Side::kPreceding : Side::kFollowing;
   if (sign < 0) offset = negated;
   if (in_days) offset = constant(Cast(offset, Type::Of(TypeKind::kLong)));
-  return {side, in_time && key != nullptr ? Distance(*key, side, offset) : offset};
+  if (key == nullptr) return {side, offset};
+  // No offset moves NaN or an infinity. DuckDB then finds all of the row's peers only for NULL.
+  if (type.IsFloating())
+    offset = SqlCall("CASE WHEN isfinite($0) THEN $1 END", {key->expr, offset}, type);
+  return {side, in_time ? Distance(*key, side, offset) : offset};
 }
 
 void BindFrame(Binder& binder, const sql::Frame& frame, Window& window) {
@@ -157,7 +161,11 @@ ExprPtr Complete(Expr part, const Clauses& clauses) {
     part.sql.insert(part.sql.find('(') + 1, "DISTINCT ");
   if (call.ignore_nulls && part.op == Op::kWindow)
     part.sql.insert(part.sql.size() - 1, kIgnoreNulls);
-  part.sql.insert(part.sql.size() - 1, OrderSql(part, clauses.order));
+  // With DISTINCT, DuckDB needs the key to be the very text of the value.
+  const std::string order = call.distinct && !clauses.order.empty()
+                                ? std::string(" ORDER BY $0") + DirectionSql(clauses.order[0])
+                                : OrderSql(part, clauses.order);
+  part.sql.insert(part.sql.size() - 1, order);
   ExprPtr filter = clauses.filter;
   // DuckDB has the clause only in windows.
   if (const size_t at = part.sql.find(kIgnoreNulls); at != std::string::npos && !clauses.window) {

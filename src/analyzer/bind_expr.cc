@@ -403,7 +403,8 @@ std::vector<NamedColumn> BindItem(Binder& binder, const sql::NamedExpr& item, co
   if (const auto* name = std::get_if<sql::ColumnRef>(&expr.node)) {
     const auto match = scope.Find(name->parts);
     if (match && match->parts == name->parts.size()) column = *match->column;
-    column.name = match ? name->parts.back() : ToLower(name->parts.back()) + "()";
+    column.name = match ? name->parts.back() : ToLower(name->parts.back());
+    if (!match && column.name != "grouping__id") column.name += "()";
   } else if (!item.alias) {
     column.name = ColumnName(expr);
   }

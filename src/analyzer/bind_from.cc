@@ -107,7 +107,9 @@ Rows BindRange(Binder& binder, const sql::TableFunction& function) {
   std::vector<int64_t> args;
   args.reserve(function.arguments.size());
   for (const sql::ExprPtr& argument : function.arguments) {
-    args.push_back(BindConstant(binder, *argument, Type::Of(TypeKind::kLong), "range").integer());
+    // Any number or text will do, as in `range(1e6)`.
+    const sql::Expr cast{sql::Cast{argument, Type::Of(TypeKind::kLong)}, argument->span};
+    args.push_back(BindConstant(binder, cast, Type::Of(TypeKind::kLong), "range").integer());
   }
   if (args.empty() || args.size() > 4) {
     throw Error(errc::kWrongNumArgs, "`range` takes (end), (start, end) or (start, end, step)");

@@ -1,6 +1,8 @@
+#include <algorithm>
 #include <utility>
 
 #include "analyzer/binder.h"
+#include "analyzer/negated_in.h"
 #include "analyzer/operators.h"
 #include "analyzer/types.h"
 
@@ -67,6 +69,27 @@ void MakeLateral(Node& join, Exprs reads) {
   join.lateral_reads = std::move(reads);
 }
 
+bool Reads(const Expr& expr, const Rows& side) {
+  if (expr.op != Op::kColumn)
+    return std::ranges::any_of(expr.args, [&](const ExprPtr& arg) { return Reads(*arg, side); });
+  return std::ranges::any_of(
+      side.columns, [&](const NamedColumn& column) { return column.expr->index == expr.index; });
+}
+
+// DuckDB refuses some subqueries in the condition of an outer join. One that reads only one side
+// becomes a column of that side, as the only element of an array.
+ExprPtr MoveSubqueries(Binder& binder, const ExprPtr& condition, Rows& left, Rows& right) {
+  return Rewrite(condition, [&](const ExprPtr& part) -> ExprPtr {
+    if (part->op != Op::kSubquery) return nullptr;
+    const bool reads_left = Reads(*part, left);
+    if (reads_left && Reads(*part, right)) return part;
+    NodePtr& side = (reads_left ? left : right).node;
+    binder.effort.CountOperator();
+    side = Share(Node{.kind = Node::Kind::kUnnest, .inputs = {side}, .key_count = 1});
+    return binder.AddItem(*side, part->type, SqlCall("[$0]", {part}, Type::Array(part->type)));
+  });
+}
+
 }  // namespace
 
 Rows BindJoin(Binder& binder, const sql::Join& join, Correlation* outer) {
@@ -104,12 +127,15 @@ Rows BindJoin(Binder& binder, const sql::Join& join, Correlation* outer) {
   if (join.condition) {
     const Columns both(columns);
     conditions.push_back(BindCondition(binder, *join.condition, {"ON", &both, outer}));
+    if (kind != JoinKind::kInner && !lateral)
+      conditions.back() = MoveSubqueries(binder, conditions.back(), left, right);
   }
   if (kind == JoinKind::kSemi || kind == JoinKind::kAnti) columns.resize(left_end);
   NodePtr node = Share(Node{.kind = Node::Kind::kJoin,
                             .inputs = {left.node, right.node},
                             .condition = Logical(Op::kAnd, std::move(conditions)),
                             .join = kind});
+  KeepNullOfNegatedIn(*node->condition, *node);
   if (!correlation.reads.empty()) MakeLateral(*node, std::move(correlation.reads));
   return computes_keys ? binder.Project(node, std::move(columns)) : Rows{node, std::move(columns)};
 }

@@ -128,6 +128,7 @@ Rows BindPivot(Binder& binder, const sql::Pivot& pivot, Correlation* outer) {
     const ExprPtr matches = Matches(binder, columns, value.value);
     for (size_t i = 0; i < aggregates.size(); ++i) {
       const sql::NamedExpr& written = pivot.aggregates[i];
+      binder.effort.CountCopies(int64_t{matches->size} * aggregates[i]->size);
       std::string name = NameOf(binder, value);
       if (aggregates.size() > 1)
         name += "_" + (written.alias ? written.alias->text : ColumnName(*written.value));

@@ -50,6 +50,13 @@ SetKind KindOf(sql::SetOp op) {
   return op == sql::SetOp::kIntersect ? SetKind::kIntersect : SetKind::kExcept;
 }
 
+// Structs of the same shape line up by position, under the first query's names.
+ExprPtr WithFieldNames(const ExprPtr& expr, Type first) {
+  if (!SameStorage(expr->type, first) || CommonType(expr->type, first)) return expr;
+  EditFields(first.children, [](Field& field) { field.nullable |= field.name != "key"; });
+  return Relabel(expr, std::move(first));
+}
+
 // Widens `types` for one more input. False if that could change the values that came before.
 bool Widen(std::vector<Type>& types, const Rows& input) {
   bool keeps_values = true;
@@ -95,7 +102,7 @@ Rows Combine(Binder& binder, const sql::SetOperation& operation, std::vector<Row
     Exprs exprs;
     bool literal = true;
     for (const Rows& input : inputs) {
-      exprs.push_back(input.columns[i].expr);
+      exprs.push_back(WithFieldNames(input.columns[i].expr, inputs[0].columns[i].expr->type));
       literal &= input.columns[i].literal;
     }
     exprs = Unify(std::move(exprs), Format("the values of column {}", i + 1));

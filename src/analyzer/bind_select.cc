@@ -3,6 +3,7 @@
 
 #include "analyzer/binder.h"
 #include "analyzer/grouping.h"
+#include "analyzer/negated_in.h"
 #include "analyzer/operators.h"
 #include "analyzer/types.h"
 #include "core/text.h"
@@ -27,7 +28,10 @@ class SelectBinder {
         outer_(outer) {}
 
   Rows Bind() {
-    if (select_.where) Filter(BindCondition(binder_, *select_.where, {"WHERE", &columns_, outer_}));
+    if (select_.where) {
+      Filter(BindCondition(binder_, *select_.where, {"WHERE", &columns_, outer_}));
+      KeepNullOfNegatedIn(*node_->condition, *node_);
+    }
     BindItems();
     BindKeys();
     BindHaving();
@@ -80,6 +84,10 @@ class SelectBinder {
         spans_.push_back(item.value->span);
       }
     }
+    Exprs exprs;
+    exprs.reserve(items_.size());
+    for (const NamedColumn& item : items_) exprs.push_back(item.expr);
+    RefuseNullOfNegatedIn(exprs, *node_);
   }
 
   std::vector<NamedColumn> Generate(const sql::NamedExpr& item, const sql::FunctionCall& call,

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "analyzer/types.h"
 #include "command/definitions.h"
 #include "command/listing.h"
 #include "command/table_text.h"
@@ -14,7 +15,10 @@ Row Line(std::string name, std::string type = "", Value comment = std::string())
 }
 
 Row ColumnLine(std::string name, const Field& field) {
-  return Line(std::move(name), ToString(field.type), OrNull(field.comment));
+  // Only queries have intervals, and only the analyzer knows their units.
+  const std::string type_name =
+      analyzer::IsInterval(field.type) ? analyzer::TypeName(field.type) : ToString(field.type);
+  return Line(std::move(name), type_name, OrNull(field.comment));
 }
 
 Outcome Description(const std::vector<Row>& rows) {

@@ -207,7 +207,7 @@ bool AtQuery(const TokenStream& in, size_t ahead) {
     }
   }
   if (in.At("SELECT", ahead)) return !in.At(",", ahead + 1);
-  if (in.AtAny({"WITH", "TABLE"}, ahead)) return in.AtName(ahead + 1);
+  if (in.AtAny({"WITH", "TABLE", "FROM"}, ahead)) return in.AtName(ahead + 1);
   return in.At("VALUES", ahead) &&
          (!in.At(TokenKind::kSymbol, ahead + 1) || in.AtAny({"(", "-", "?", ":"}, ahead + 1));
 }

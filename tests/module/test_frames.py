@@ -98,6 +98,14 @@ def test_values_stay_values(spark):
         spark.sql("SELECT ?", [[1]])
 
 
+def test_a_parameter_in_identifier_is_only_a_name(spark):
+    spark.range(2).createOrReplaceTempView("v1")
+    query = "SELECT max(IDENTIFIER(?)) + ? FROM IDENTIFIER('v' || ?)"
+    assert spark.sql(query, ["id", 10, "1"]).first()[0] == 11
+    with pytest.raises(errors.ParseException, match="is not a name"):
+        spark.sql("SELECT * FROM IDENTIFIER(:t)", {"t": "v1 WHERE true"})
+
+
 def test_names_stay_names_and_conditions_stay_conditions(spark, people):
     assert spark.createDataFrame([AWKWARD], AWKWARD).drop("x").columns == AWKWARD
     with pytest.raises(errors.AnalysisException, match="UNRESOLVED_COLUMN"):

@@ -1,16 +1,22 @@
 """Counts the requests and bytes of each statement on a table in S3, at a proxy before MinIO."""
 
 import argparse
+import json
 import secrets
 import sys
 import tempfile
 from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import pyarrow as pa
+import pyarrow.parquet as pq
+
 from bench import report
 from tools.harness.cli import Sandur, Shell
-from tools.harness.customer import business_key, customer_file
+from tools.harness.customer import business_key, column_definitions, customer_file
 from tools.harness.proxy import Exchange, Proxy
 from tools.harness.servers import BUCKET, S3, Servers
 
@@ -18,6 +24,7 @@ FORMATS = ["iceberg", "delta"]
 KINDS = ["GET", "LIST", "HEAD", "PUT", "other"]
 LOOKUPS = ["look up by sorted key", "look up by scattered key"]
 LOOKUP_TARGET = 0.10
+UPDATE_TARGET = 0.20
 MIB = 2**20
 
 
@@ -51,25 +58,87 @@ def statements(table: str, table_format: str, rows: int) -> dict[str, tuple[str,
     }
 
 
-def measure(s3: S3, table_format: str, rows: int) -> dict[str, Traffic]:
-    table = f"{table_format}.`s3://{BUCKET}/bench-{secrets.token_hex(4)}`"
-    traffic = {}
+@contextmanager
+def counting(s3: S3, conf: dict[str, str]) -> Iterator[Callable[[str, str], Traffic]]:
+    """Gives a function that runs a statement and checks its answer."""
     with (
         tempfile.TemporaryDirectory(prefix="sandur-bench-") as warehouse,
         Proxy(s3.url) as proxy,
-        Shell(Sandur(Path(warehouse), S3(proxy.url).hadoop_conf), "csv") as shell,
+        Shell(Sandur(Path(warehouse), S3(proxy.url).hadoop_conf | conf), "csv") as shell,
     ):
-        for name, (statement, expected) in statements(table, table_format, rows).items():
+
+        def run(statement: str, expected: str) -> Traffic:
             proxy.log.clear()
             outcome = shell.execute(statement)
             if expected not in outcome.output + outcome.messages[-1]:
                 sys.exit(f"Wrong result from: {statement}")
-            traffic[name] = Traffic(
+            return Traffic(
                 Counter(map(kind_of, proxy.log)),
                 sum(exchange.bytes_returned for exchange in proxy.log),
                 sum(len(exchange.request.body) for exchange in proxy.log),
             )
-    return traffic
+
+        yield run
+
+
+def measure(s3: S3, table_format: str, rows: int) -> dict[str, Traffic]:
+    table = f"{table_format}.`s3://{BUCKET}/bench-{secrets.token_hex(4)}`"
+    with counting(s3, {}) as run:
+        return {name: run(*step) for name, step in statements(table, table_format, rows).items()}
+
+
+def add_single_row_group(s3: S3, folder: str, rows: int) -> None:
+    """Commits a file laid out as Spark's are: one row group, pages of 20,000 rows, Snappy."""
+    file = pa.BufferOutputStream()
+    pq.write_table(
+        pq.read_table(customer_file(rows)),
+        file,
+        row_group_size=rows,
+        max_rows_per_page=20_000,
+        write_page_index=True,
+    )
+    body = file.getvalue().to_pybytes()
+    add = {"path": "one.parquet", "size": len(body), "partitionValues": {}}
+    commit = json.dumps({"add": add | {"modificationTime": 0, "dataChange": True}})
+    s3.client.put_object(Bucket=BUCKET, Key=f"{folder}/one.parquet", Body=body)
+    s3.client.put_object(Bucket=BUCKET, Key=f"{folder}/_delta_log/{1:020}.json", Body=commit)
+
+
+def edit_one_file(s3: S3, rows: int, ours: bool) -> Iterator[list[str]]:
+    """Changes a row of a Delta table that is one file, in several ways."""
+    folder = f"bench-{secrets.token_hex(4)}"
+    table = f"delta.`s3://{BUCKET}/{folder}`"
+    key = rows * 5 // 8 + 1
+    where = f"WHERE c_customer_id = '{business_key(key)}'"
+    edits = {
+        "update one column": f"UPDATE {table} SET c_email_address = 'x' {where}",
+        "update two columns": f"UPDATE {table} SET c_last_name = 'y', c_email_address = 'y' {where}",
+        "delete": f"DELETE FROM {table} {where}",
+    }
+    # Each thread would load a file of its own.
+    with counting(s3, {"sandur.threads": "1"}) as run:
+        columns = ", ".join(column_definitions(customer_file(rows)))
+        properties = f"TBLPROPERTIES ('delta.targetFileSize' = '{1024 * MIB}')"
+        run(f"CREATE TABLE {table} ({columns}) USING delta {properties}", "")
+        if ours:
+            run(f"INSERT INTO {table} SELECT * FROM parquet.`{customer_file(rows)}`", "")
+        else:
+            add_single_row_group(s3, folder, rows)
+        listed = s3.client.list_objects_v2(Bucket=BUCKET, Prefix=f"{folder}/")["Contents"]
+        size = max(entry["Size"] for entry in listed)
+        for name, statement in edits.items():
+            traffic = run(statement, " 1 row")
+            share = (traffic.downloaded + traffic.uploaded) / size
+            yield [
+                "Sandur's" if ours else "One row group",
+                f"{size / MIB:.0f}",
+                name,
+                str(traffic.requests.total()),
+                f"{traffic.downloaded / MIB:.1f}",
+                f"{traffic.uploaded / MIB:.1f}",
+                f"{share:.1%}"
+                + (f", {report.verdict(share < UPDATE_TARGET)}" if name != "delete" else ""),
+            ]
 
 
 def main() -> None:
@@ -78,6 +147,9 @@ def main() -> None:
     options = parser.parse_args()
     with Servers() as servers:
         results = {name: measure(servers.s3, name, options.rows) for name in FORMATS}
+        edits = [
+            line for ours in (True, False) for line in edit_one_file(servers.s3, options.rows, ours)
+        ]
 
     report.heading("S3", [])
     report.table(
@@ -107,6 +179,12 @@ def main() -> None:
             [name, *(f"{share:.1%}, {report.verdict(share < LOOKUP_TARGET)}" for share in own)]
             for name, own in shares.items()
         ),
+    )
+    report.table(
+        f"Target: a one-row UPDATE moves under {UPDATE_TARGET:.0%} of a large file, down and up "
+        "together.\nThat includes finding the row by its scattered key.",
+        ["File", "MiB", "Statement", "Requests", "Down", "Up", "Share"],
+        edits,
     )
 
 

@@ -157,8 +157,10 @@ class ScalarCast {
 
   // Spark stops an integer at the ends of the range, and lets a decimal wrap around.
   Value FromSeconds(Wide micros) const {
-    if (from_.kind == kDecimal) return static_cast<int64_t>(micros);
-    return static_cast<int64_t>(std::clamp<Wide>(micros, INT64_MIN, INT64_MAX));
+    const Wide nearest = std::clamp<Wide>(micros, INT64_MIN, INT64_MAX);
+    if (nearest != micros && from_.kind == kDecimal)
+      throw Unsupported("casting a decimal that is beyond every timestamp");
+    return static_cast<int64_t>(nearest);
   }
 
   Value FromReal(double number) const {

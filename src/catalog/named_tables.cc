@@ -1,5 +1,7 @@
 #include "catalog/named_tables.h"
 
+#include <mutex>
+
 #include "core/text.h"
 #include "core/uuid.h"
 #include "delta/delta_table.h"
@@ -22,7 +24,11 @@ class PointerOperations final : public iceberg::TableOperations {
   iceberg::LoadedMetadata Refresh() const override {
     const std::optional<TableRow> row = Transaction(database_, Mode::kRead).FindExact(name_);
     if (!row || row->kind != TableRow::Kind::kIcebergPointer) return {};
-    return {iceberg::ReadMetadata(*database_.context.storage, row->location)};
+    const std::scoped_lock lock(mutex_);
+    // A metadata file never changes.
+    if (!latest_ || latest_->file != row->location)
+      latest_ = iceberg::ReadMetadata(*database_.context.storage, row->location);
+    return {latest_};
   }
 
   std::string NewTableLocation() const override {
@@ -63,6 +69,8 @@ class PointerOperations final : public iceberg::TableOperations {
   Database database_;
   TableName name_;
   std::optional<NewLocation> location_;
+  mutable std::mutex mutex_;
+  mutable iceberg::MetadataPtr latest_;
 };
 
 class NamedDeltaTable final : public ForwardingTable {

@@ -14,6 +14,9 @@ namespace {
 using BufferPtr = std::shared_ptr<arrow::Buffer>;
 using Rows = std::span<const int32_t>;
 
+// Most of what dictionaries hold is no longer, and takes a single move.
+constexpr int64_t kShortText = 16;
+
 BufferPtr GatherFixed(const uint8_t* values, int64_t value_width, Rows rows) {
   BufferPtr buffer = Unwrap(arrow::AllocateBuffer(std::ssize(rows) * value_width));
   WithWidth(value_width, [&](auto width) {
@@ -43,7 +46,11 @@ void GatherText(const arrow::ArrayData& values, Rows rows, arrow::BufferVector& 
   for (const int32_t row : rows) {
     const int32_t start = starts[row];
     const int32_t length = starts[row + 1] - start;
-    CopyValue(out + end, in + start, length, readable - start);
+    if (length <= kShortText && start + kShortText <= readable) {
+      std::memcpy(out + end, in + start, kShortText);
+    } else {
+      CopyValue(out + end, in + start, length, readable - start);
+    }
     *ends++ = end += length;
   }
   buffers.push_back(offsets);

@@ -1,14 +1,46 @@
 #include "datafile/range_reader.h"
 
+#include <arrow/record_batch.h>
+
+#include <algorithm>
 #include <utility>
 
+#include "datafile/arrow_bridge.h"
 #include "datafile/row_group_reader.h"
+#include "io/location.h"
 
 namespace sandur::datafile {
 namespace {
 
 // Reading on through fewer rows costs less than decoding each column's dictionary again.
 constexpr int64_t kNarrowestGapToJump = 32'768;
+// The pages of a smaller row group are not worth a thread.
+constexpr int64_t kFewestRowsToShare = 2048;
+constexpr size_t kFieldsPerTask = 3;
+
+// One row costs a page of each column, and leaves other threads with nothing to do. So they share
+// its columns.
+class SingleRowReader : public BatchReader {
+ public:
+  SingleRowReader(const std::shared_ptr<const ParquetReader::State>& state, size_t row_group,
+                  const std::vector<Field>& fields, const RowRanges& row) {
+    arrow::ArrayVector columns(fields.size());
+    state->context.workers->ForEach((fields.size() - 1) / kFieldsPerTask + 1, [&](size_t task) {
+      const size_t first = task * kFieldsPerTask;
+      const auto some =
+          std::span(fields).subspan(first, std::min(kFieldsPerTask, fields.size() - first));
+      const Batch part =
+          ReadRowGroup(state, row_group, {some.begin(), some.end()}, row, {})->Next();
+      for (int i = 0; i < part->num_columns(); ++i) columns[first + i] = part->column(i);
+    });
+    row_ = arrow::RecordBatch::Make(ToArrow(fields), 1, std::move(columns));
+  }
+
+  Batch Next() override { return std::exchange(row_, nullptr); }
+
+ private:
+  Batch row_;
+};
 
 class RangeReader : public BatchReader {
  public:
@@ -63,6 +95,12 @@ class RangeReader : public BatchReader {
 std::unique_ptr<BatchReader> ReadRanges(std::shared_ptr<const ParquetReader::State> state,
                                         size_t row_group, std::vector<Field> fields,
                                         RowRanges ranges, const Predicate& filter) {
+  // From an object store the pages are better fetched all at once.
+  if (ranges.size() == 1 && ranges.front().count == 1 && fields.size() > 2 * kFieldsPerTask &&
+      state->file.row_groups().at(row_group).row_count >= kFewestRowsToShare &&
+      !IsRemote(state->file.input()->path())) {
+    return std::make_unique<SingleRowReader>(state, row_group, fields, ranges);
+  }
   if (ranges.size() == 1)
     return ReadRowGroup(std::move(state), row_group, fields, std::move(ranges), filter);
   return std::make_unique<RangeReader>(std::move(state), row_group, std::move(fields),

@@ -3,6 +3,7 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 #include "datafile/arrow_bridge.h"
@@ -64,7 +65,7 @@ class RowGroupReader : public BatchReader {
     picks_.clear();
     if (wanted < window_.count || !filter_.passes_all()) {
       filter_.Apply([this](size_t column) -> const ColumnRows& { return Decoded(column); }, flags_);
-      const int64_t left = std::ranges::count(flags_, uint8_t{1});
+      const int64_t left = std::accumulate(flags_.begin(), flags_.end(), int32_t{0});
       if (left == 0) return nullptr;
       if (wanted < window_.count || (wanted - left) * kMostRowsPerDropped > wanted) Pick(left);
     }

@@ -1,5 +1,7 @@
 #include "datafile/splice_plan.h"
 
+#include <functional>
+#include <set>
 #include <utility>
 
 #include "sandur/error.h"
@@ -7,16 +9,20 @@
 namespace sandur::datafile {
 namespace {
 
-void KeepOptional(std::vector<Field>& fields, const std::vector<Field>& source_fields,
-                  const SourceFile& source, const StoredField& parent) {
+void KeepNullability(std::vector<Field>& fields, const std::vector<Field>& source_fields,
+                     const SourceFile& source, const StoredField& parent,
+                     const std::function<bool(FieldId)>& is_unchanged) {
   if (fields.size() != source_fields.size()) {
     throw Error(errc::kInternalError, "a splice was given other fields than its layout has");
   }
   for (size_t i = 0; i < fields.size(); ++i) {
     const StoredField* stored = source.Locate(parent, source_fields[i], i);
     if (stored == nullptr) continue;
-    fields[i].nullable = fields[i].nullable || stored->optional;
-    KeepOptional(fields[i].type.children, source_fields[i].type.children, source, *stored);
+    // A shredded variant can read as NULL though its group is required.
+    const bool unchanged = is_unchanged(fields[i].id) && fields[i].type.kind != TypeKind::kVariant;
+    fields[i].nullable = stored->optional || (fields[i].nullable && !unchanged);
+    KeepNullability(fields[i].type.children, source_fields[i].type.children, source, *stored,
+                    [unchanged](FieldId) { return unchanged; });
   }
 }
 
@@ -32,9 +38,12 @@ ByteRange RangeIn(const InputFile& file, const thrift::Struct& owner, int offset
 
 }  // namespace
 
-FileLayout KeepingOptional(FileLayout layout, const SourceFile& source,
-                           const std::vector<Field>& source_fields) {
-  KeepOptional(layout.fields, source_fields, source, source.schema().root());
+FileLayout KeepingNullability(FileLayout layout, const SourceFile& source,
+                              const std::vector<Field>& source_fields,
+                              const std::vector<FieldId>& unchanged) {
+  const std::set<FieldId> ids(unchanged.begin(), unchanged.end());
+  KeepNullability(layout.fields, source_fields, source, source.schema().root(),
+                  [&](FieldId id) { return ids.contains(id); });
   return layout;
 }
 

@@ -67,6 +67,12 @@ List ListOf(const std::vector<int64_t>& numbers) {
 // A damaged count must not overflow when the edits are added.
 bool IsCount(int64_t number) { return number >= 0 && number <= INT64_MAX / 2; }
 
+// Arrow leaves repeated values out of the count in this encoding.
+bool HasSoundValueBytes(const Chunk& chunk) {
+  return !std::ranges::contains(chunk.metadata.Ints(column_metadata::kEncodings),
+                                encoding::kDeltaByteArray);
+}
+
 }  // namespace
 
 PageCounts PageCounts::Of(const OpenPage& page, const Levels& levels, int64_t value_bytes) {
@@ -96,7 +102,7 @@ SplicedStats::SplicedStats(const LeafColumn& leaf, const Chunk& source,
     std::ranges::fill(pages_, Page{.lower = source.stats.lower, .upper = source.stats.upper});
   if (source.offset_index.empty()) return;
   const auto sizes = Struct::Parse(source.offset_index).Ints(offset_index::kByteArrayBytes);
-  has_value_bytes_ = sizes.size() == pages_.size();
+  has_value_bytes_ = sizes.size() == pages_.size() && HasSoundValueBytes(source);
   for (size_t i = 0; has_value_bytes_ && i < sizes.size(); ++i)
     pages_[i].counts.value_bytes = sizes[i];
   if (!source.column_index.empty()) ReadColumnIndex(rows);
@@ -250,7 +256,8 @@ void SplicedStats::Finish(const PlainValues& removed, const std::function<void(s
 Struct SplicedStats::SizeStatistics() const {
   const Struct old = source_.metadata.Child(column_metadata::kSizeStatistics);
   Struct sizes;
-  if (const auto bytes = old.Int(size_statistics::kByteArrayBytes); bytes && IsCount(*bytes))
+  const auto bytes = old.Int(size_statistics::kByteArrayBytes);
+  if (bytes && IsCount(*bytes) && HasSoundValueBytes(source_))
     sizes.SetI64(size_statistics::kByteArrayBytes, *bytes + change_.value_bytes);
   const auto adjust = [&](int id, const std::vector<int64_t>& change) {
     std::vector<int64_t> counts = old.Ints(id);

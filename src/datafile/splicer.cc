@@ -336,11 +336,12 @@ void Splicer::State::EncodeOrMeasure(ColumnTask& column) const {
 }
 
 Splicer::Splicer(const Context& context, ParquetReader source, std::vector<Field> source_fields,
-                 std::string location, FileLayout layout) {
+                 std::string location, FileLayout layout, const std::vector<FieldId>& unchanged) {
   MakeCompressor(layout.options);  // Refuses bad options before any row is read.
   const SourceFile& input = source.state().file;
-  NamingFile(input.input()->path(),
-             [&] { layout = KeepingOptional(std::move(layout), input, source_fields); });
+  NamingFile(input.input()->path(), [&] {
+    layout = KeepingNullability(std::move(layout), input, source_fields, unchanged);
+  });
   auto file = std::make_unique<FileAssembler>(context, std::move(location), layout);
   state_ = std::make_unique<State>(context, std::move(source), std::move(source_fields),
                                    std::move(layout), *file);

@@ -31,9 +31,9 @@ struct RowEdits {
 class Splicer {
  public:
   // `source_fields` are the layout's fields as `source` knows them: the same ids and types, perhaps
-  // under other stored names.
+  // under other stored names. No edit may set one of the `unchanged` top-level fields.
   Splicer(const Context& context, ParquetReader source, std::vector<Field> source_fields,
-          std::string location, FileLayout layout);
+          std::string location, FileLayout layout, const std::vector<FieldId>& unchanged = {});
   Splicer(const Splicer&) = delete;
   Splicer& operator=(const Splicer&) = delete;
   ~Splicer();

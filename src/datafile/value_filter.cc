@@ -5,6 +5,7 @@
 #include <arrow/util/bit_util.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 #include <string_view>
 
@@ -103,6 +104,22 @@ void Test(const Predicate& test, const arrow::ArrayData& array, Flags flags) {
   }
 }
 
+// Eight rows at a time, which spares most loads and stores of flags, and all work for those gone.
+void KeepEntries(const uint8_t* entries, const int32_t* indices, Flags flags) {
+  static_assert(std::endian::native == std::endian::little);
+  size_t row = 0;
+  for (; row + 8 <= flags.size(); row += 8) {
+    uint64_t eight = 0;
+    std::memcpy(&eight, &flags[row], sizeof eight);
+    if (eight == 0) continue;
+    uint64_t passed = 0;
+    for (size_t i = 0; i < 8; ++i) passed |= uint64_t{entries[indices[row + i]]} << (8 * i);
+    eight &= passed;
+    std::memcpy(&flags[row], &eight, sizeof eight);
+  }
+  for (; row < flags.size(); ++row) flags[row] &= entries[indices[row]];
+}
+
 bool AnyLeft(Flags flags) { return std::memchr(flags.data(), 1, flags.size()) != nullptr; }
 
 }  // namespace
@@ -111,14 +128,21 @@ ValueFilter::ValueFilter(const Predicate& predicate, const std::vector<Field>& f
     : root_(Plan(predicate, fields)) {}
 
 ValueFilter::Part ValueFilter::Plan(const Predicate& predicate, const std::vector<Field>& fields) {
+  using enum Part::Kind;
   if (predicate.op == Op::kAnd || predicate.op == Op::kOr) {
-    Part junction{.test = {.op = predicate.op}};
+    Part junction{.kind = predicate.op == Op::kAnd ? kAll : kAny};
     for (const Predicate& child : predicate.children) {
       Part part = Plan(child, fields);
-      if (part.test.op != Op::kTrue) {
+      if (part.kind == kPass && junction.kind == kAny) return {};
+      if (part.kind == kPass) continue;
+      // The two ends of a range share one pass over a dictionary's indices.
+      const auto twin = std::ranges::find_if(junction.children, [&](const Part& other) {
+        return other.kind == kColumn && other.column == part.column;
+      });
+      if (junction.kind == kAll && part.kind == kColumn && twin != junction.children.end()) {
+        twin->tests.append_range(part.tests);
+      } else {
         junction.children.push_back(std::move(part));
-      } else if (predicate.op == Op::kOr) {
-        return {};
       }
     }
     return junction.children.empty() ? Part{} : junction;
@@ -127,14 +151,16 @@ ValueFilter::Part ValueFilter::Plan(const Predicate& predicate, const std::vecto
   const auto field = std::ranges::find(fields, predicate.field, &Field::id);
   if (field == fields.end() || !CanTest(predicate, field->type)) return {};
   ++tests_;
-  return {.test = predicate, .column = static_cast<size_t>(field - fields.begin())};
+  return {
+      .kind = kColumn, .tests = {predicate}, .column = static_cast<size_t>(field - fields.begin())};
 }
 
 void ValueFilter::Apply(Part& part, const ColumnAt& column, std::span<uint8_t> flags) {
-  if (part.test.op == Op::kTrue || !AnyLeft(flags)) return;
-  if (part.test.op == Op::kAnd) {
+  using enum Part::Kind;
+  if (part.kind == kPass || !AnyLeft(flags)) return;
+  if (part.kind == kAll) {
     for (Part& child : part.children) Apply(child, column, flags);
-  } else if (part.test.op == Op::kOr) {
+  } else if (part.kind == kAny) {
     const std::vector<uint8_t> before(flags.begin(), flags.end());
     std::ranges::fill(flags, 0);
     for (Part& child : part.children) {
@@ -143,15 +169,13 @@ void ValueFilter::Apply(Part& part, const ColumnAt& column, std::span<uint8_t> f
       std::ranges::transform(flags, passed, flags.begin(), std::bit_or<uint8_t>());
     }
   } else if (const ColumnRows& rows = column(part.column); rows.indices.empty()) {
-    Test(part.test, *rows.values, flags);
+    for (const Predicate& test : part.tests) Test(test, *rows.values, flags);
   } else {
     if (part.entries.empty()) {
       part.entries.assign(rows.values->length, 1);
-      Test(part.test, *rows.values, part.entries);
+      for (const Predicate& test : part.tests) Test(test, *rows.values, part.entries);
     }
-    const uint8_t* const entries = part.entries.data();
-    const int32_t* const indices = rows.indices.data();
-    for (size_t row = 0; row < flags.size(); ++row) flags[row] &= entries[indices[row]];
+    KeepEntries(part.entries.data(), rows.indices.data(), flags);
   }
 }
 

@@ -19,15 +19,18 @@ class ValueFilter {
   // Only `fields`, which are top-level, can be tested.
   ValueFilter(const Predicate& predicate, const std::vector<Field>& fields);
 
-  bool passes_all() const { return root_.test.op == Predicate::Op::kTrue; }
+  bool passes_all() const { return root_.kind == Part::Kind::kPass; }
 
   // Sets to 0 the flag of each row that fails. A column is asked for only while a row is left.
   void Apply(const ColumnAt& column, std::span<uint8_t> flags) { Apply(root_, column, flags); }
 
  private:
   struct Part {
-    // Without its children.
-    Predicate test;
+    enum class Kind : uint8_t { kPass, kColumn, kAll, kAny };
+
+    Kind kind = Kind::kPass;
+    // kColumn: all of these must hold.
+    std::vector<Predicate> tests{};
     size_t column = 0;
     std::vector<Part> children;
     // A flag for each entry of the column's dictionary, once that has been seen.

@@ -121,13 +121,26 @@ class StatsReader::Parser {
       in_.Value();
       return;
     }
+    size_t unseen = wanted.size();
     in_.Members([&](std::string_view key) {
       const Wanted* found = Find(wanted, key);
-      if (found != nullptr && in_.Rest().starts_with('{')) return Section(found->children, side);
-      const std::string_view value = in_.Value();
-      if (found != nullptr && found->field != nullptr && !value.empty())
+      if (found != nullptr && in_.Rest().starts_with('{')) {
+        Section(found->children, side);
+      } else if (const std::string_view value = in_.Value();
+                 found != nullptr && found->field != nullptr && !value.empty()) {
         Take(value, *found->field, side);
+      }
+      if (found != nullptr && --unseen == 0) PassPlainMembers();
     });
+  }
+
+  // Goes straight to the next closing brace, if that can only be the object's own.
+  void PassPlainMembers() {
+    const std::string_view members = in_.Rest().substr(0, in_.Rest().find('}'));
+    const bool is_plain = !members.contains('{') && !members.contains('\\');
+    uint8_t quotes = 0;
+    for (const char c : members) quotes += c == '"' ? 1 : 0;
+    if (is_plain && quotes % 2 == 0) in_.Take(members);
   }
 
   void Take(std::string_view value, const Field& field, std::optional<Side> side) {

@@ -1,6 +1,7 @@
 #include "iceberg/metadata.h"
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 #include <ranges>
 
@@ -147,6 +148,10 @@ TableMetadata ParseMetadata(std::string_view text, const SnapshotHistory& earlie
   if (in.failed() || !in.Rest().empty()) return TableMetadata(ParseJson(text));
   return TableMetadata(ParseJson(others + "}"), std::move(history));
 }
+
+// Each version is a little longer than the last. Asked for the same size, the allocator reuses its
+// memory instead of mapping more.
+size_t RoomFor(size_t bytes) { return std::bit_ceil(bytes); }
 
 size_t TextBytes(const SnapshotHistory& history) {
   return history.snapshots.text_bytes() + history.log.text_bytes();
@@ -315,7 +320,11 @@ std::string TableMetadata::MetadataFolder() const {
 }
 
 MetadataPtr ReadMetadata(const Storage& storage, const std::string& file) {
-  std::string text = storage.ReadAll(file);
+  const std::shared_ptr<InputFile> input = storage.Open(file);
+  std::string text;
+  text.reserve(RoomFor(input->size()));
+  text.resize(input->size());
+  input->ReadAt(0, text);
   try {
     if (IsGzip(text)) text = Decompress(Compression::kGzip, text);
     FileCache& cache = CacheOf(storage);
@@ -336,7 +345,7 @@ MetadataPtr ReadMetadata(const Storage& storage, const std::string& file) {
 std::string SerializeMetadata(const TableMetadata& metadata, const std::string& file) {
   std::string text = DumpJson(metadata.document);
   constexpr size_t kKeyBytes = 64;
-  text.reserve(text.size() + TextBytes(metadata.history) + kKeyBytes);
+  text.reserve(RoomFor(text.size() + TextBytes(metadata.history) + kKeyBytes));
   text.pop_back();
   metadata.history.log.AppendTextTo(text += R"(,"snapshot-log":)");
   metadata.history.snapshots.AppendTextTo(text += R"(,"snapshots":)");

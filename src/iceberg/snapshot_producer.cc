@@ -19,12 +19,8 @@ namespace {
 // Keeps the manifests of a large load small enough to prune and to read in parallel.
 constexpr size_t kMaxAddedPerManifest = 10'000;
 
-int64_t NewSnapshotId(const TableMetadata& metadata) {
-  while (true) {
-    const auto id = static_cast<int64_t>(RandomBits() >> 1);
-    if (id != 0 && !metadata.FindSnapshot(id)) return id;
-  }
-}
+// Like a UUID, it is too unlikely to be taken to be worth a search of every snapshot.
+int64_t NewSnapshotId() { return std::max<int64_t>(static_cast<int64_t>(RandomBits() >> 1), 1); }
 
 // A deletion vector, or a delete file for one data file, leaves with that file.
 std::optional<std::string> OwnerOf(const ManifestEntry& entry) {
@@ -55,7 +51,7 @@ SnapshotProducer::SnapshotProducer(const Context& context, const TableMetadata& 
       options_(CommitOptionsOf(metadata.properties)),
       commit_uuid_(RandomUuid()),
       snapshot_{
-          .id = NewSnapshotId(metadata),
+          .id = NewSnapshotId(),
           .parent_id = metadata.current_snapshot_id,
           .sequence_number = metadata.format_version >= 2 ? metadata.last_sequence_number + 1 : 0,
           .schema_id = metadata.schema_id,

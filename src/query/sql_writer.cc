@@ -5,6 +5,7 @@
 #include <ranges>
 #include <set>
 
+#include "analyzer/operators.h"
 #include "analyzer/zeros.h"
 #include "core/text.h"
 #include "core/value_text.h"
@@ -143,7 +144,7 @@ class SqlWriter {
       case Node::Kind::kProject:
         return SelectList(node, "NULL") + " FROM " + From(node, 0);
       case Node::Kind::kFilter:
-        return "SELECT * FROM " + From(node, 0) + " WHERE " + Sql(node.condition);
+        return FilterSql(node);
       case Node::Kind::kJoin:
         return "SELECT * FROM " + Joined(node);
       case Node::Kind::kUnnest:
@@ -172,6 +173,22 @@ class SqlWriter {
     const bool lateral = input == 1 && !node.lateral_reads.empty();
     if (from.kind == Node::Kind::kJoin && !lateral) return "(" + Joined(from) + ")";
     return Format("{}({}) t{}", lateral ? "LATERAL " : "", Select(from), next_name_++);
+  }
+
+  // DuckDB would move a random test above a join, and draw for each joined row. A column stays put.
+  std::string FilterSql(const Node& node) {
+    const ExprPtr& condition = node.condition;
+    if (!condition->nondeterministic)
+      return "SELECT * FROM " + From(node, 0) + " WHERE " + Sql(condition);
+    analyzer::Exprs fixed;
+    analyzer::Exprs random;
+    for (const ExprPtr& part :
+         condition->op == Op::kAnd ? condition->args : analyzer::Exprs{condition})
+      (part->nondeterministic ? random : fixed).push_back(part);
+    const int name = next_name_++;
+    return Format(
+        "SELECT * FROM (SELECT *, {1} AS drawn{0} FROM {2} WHERE {3}) t{0} WHERE drawn{0}", name,
+        Sql(Logical(Op::kAnd, random)), From(node, 0), Sql(Logical(Op::kAnd, fixed)));
   }
 
   std::string Joined(const Node& join) {

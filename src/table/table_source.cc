@@ -4,6 +4,7 @@
 
 #include "core/planned_work.h"
 #include "datafile/arrow_bridge.h"
+#include "io/location.h"
 #include "io/read_ahead.h"
 #include "table/function_scan.h"
 #include "table/open_file.h"
@@ -14,7 +15,9 @@ namespace {
 
 constexpr int64_t kSmallestSplitBytes = int64_t{1} << 20;
 constexpr int64_t kLargestSplitBytes = int64_t{128} << 20;
-constexpr int64_t kSplitsPerThread = 4;
+// Small splits let the threads finish together, but each costs round trips to an object store.
+constexpr int64_t kLocalSplitsPerThread = 16;
+constexpr int64_t kRemoteSplitsPerThread = 4;
 constexpr int64_t kMostSplitsPerFile = 4096;
 
 std::unique_ptr<BatchReader> WithFileNumber(std::unique_ptr<BatchReader> rows, size_t number) {
@@ -50,7 +53,9 @@ class FileScan final : public Scan {
           std::clamp<int64_t>(file.row_count.value_or(file.size_bytes / 64), 0, INT32_MAX);
     }
     work_.Expect(total_bytes);
-    const double share = total_bytes / static_cast<double>(kSplitsPerThread * threads_);
+    const int64_t per_thread =
+        IsRemote(snapshot_->state().location) ? kRemoteSplitsPerThread : kLocalSplitsPerThread;
+    const double share = total_bytes / static_cast<double>(per_thread * threads_);
     const int64_t split_bytes = snapshot_->state().split_bytes.value_or(
         static_cast<int64_t>(std::clamp<double>(share, kSmallestSplitBytes, kLargestSplitBytes)));
     for (size_t file = 0; file < files_.size(); ++file) {

@@ -160,10 +160,15 @@ void FileEditor::BeginCopy() {
     const auto found = as_read.find(field.id);
     if (found != as_read.end()) field.physical_name = found->second->StoredName();
   });
+  std::vector<FieldId> unchanged;
+  for (const size_t column : AllColumns(job_.read->schema())) {
+    if (!std::ranges::binary_search(job_.changed_columns, column))
+      unchanged.push_back(job_.read->schema().fields[column].id);
+  }
   splicer_ = std::make_unique<datafile::Splicer>(
       write_.context, source_.parquet(), std::move(source_fields),
       write_.staged.Add(write_.table->NewDataPath(file_.partition, file_.spec_id)),
-      std::move(layout));
+      std::move(layout), unchanged);
 }
 
 void FileEditor::BeginFreshCopy() {

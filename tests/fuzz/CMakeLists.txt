@@ -28,6 +28,7 @@ if(SANDUR_SANITIZE)
   list(TRANSFORM borrowed PREPEND ${PROJECT_SOURCE_DIR}/src/)
   add_executable(sandur_fuzz_sql sql_main.cc sql_stand_ins.cc ${borrowed})
   add_dependencies(sandur_fuzz_sql sandur_analyzer)
+  target_compile_options(sandur_fuzz_sql_target PRIVATE -O1)
   target_link_libraries(sandur_fuzz_sql PRIVATE sandur_fuzz_sql_target $<TARGET_FILE:sandur_analyzer>
     sandur_sql ${RE2_LIBRARY} ${crypto_LIBRARY} ZLIB::ZLIB)
   target_link_options(sandur_fuzz_sql PRIVATE -fsanitize=fuzzer)

@@ -336,7 +336,7 @@ def test_lookups_find_what_a_full_scan_does(sandur, tmp_path, seed):
             sandur.execute(create("iceberg", f"SELECT * FROM {table}", asked))
             table = "t"
         tests = ", ".join(f"({condition})" for condition in conditions)
-        shown = "n, s, list, box, _pos AS position"
+        shown = "n, s, list, box, tiny, money, day, _pos AS position"
         everything = measure(shell, f"SELECT {shown}, array({tests}) AS passes FROM {table}")[0]
         passes = {row["n"]: row.pop("passes") for row in everything}
 

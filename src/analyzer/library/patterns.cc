@@ -102,12 +102,25 @@ std::string_view Group(Groups groups, int64_t index) {
       .Hint("Group 0 is the whole match.");
 }
 
+// After an empty match Java moves on by a UTF-16 unit, and may match again inside a character.
+void CheckEmptyMatch(const Arguments& args, Groups groups) {
+  const std::string_view rest(groups[0].begin(), std::string_view(args[0].text()).end());
+  if (!groups[0].empty() || rest.empty() || CharacterBytes(rest) < 4) return;
+  constexpr std::string_view kHalves = "\x01\x01";
+  ForEachMatch(kHalves, args[1].text(), [&](Groups inner) {
+    if (inner[0].data() != &kHalves[1]) return true;
+    throw Unsupported("a pattern that matches nothing, before a character beyond U+FFFF,")
+        .Hint("Write + in place of *.");
+  });
+}
+
 // The wanted group of each of the first `most` matches.
 Datum Matches(const Arguments& args, int64_t group, size_t most) {
   Datum found = Datum::Nested({});
   ForEachMatch(args[0].text(), args[1].text(), [&](Groups groups) {
     found.items.push_back({std::string(Group(groups, group))});
     CheckItemCount(found.items.size());
+    if (most > 1) CheckEmptyMatch(args, groups);
     return found.items.size() < most;
   });
   return found;
@@ -164,6 +177,7 @@ Datum ReplaceMatches(const Arguments& args) {
   const char* done = text.begin();
   ForEachMatch(text.substr(skipped.size()), args[1].text(), [&](Groups groups) {
     result.append(done, groups[0].begin());
+    if (!args[2].text().empty()) CheckEmptyMatch(args, groups);
     AppendReplacement(args[2].text(), groups, result);
     CheckTextSize(result.size());
     done = groups[0].end();
@@ -182,6 +196,7 @@ Datum SplitAtMatches(const Arguments& args) {
     const bool at_edge = groups[0].end() == text.begin() ||
                          (args[1].text().empty() && groups[0].begin() == text.end());
     if (std::ssize(parts.items) + 1 == limit) return false;
+    if (!args[1].text().empty()) CheckEmptyMatch(args, groups);
     if (at_edge) return true;
     CheckItemCount(parts.items.size());
     parts.items.push_back({std::string(done, groups[0].begin())});

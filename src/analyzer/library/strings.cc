@@ -279,6 +279,9 @@ Datum BitCount(const Arguments& args) { return {8 * std::ssize(args[0].text())};
 
 Datum Levenshtein(const Arguments& args) {
   constexpr size_t kMostPairs = 1'000'000'000;
+  if (args[0].null() || args[1].null()) return {};
+  // Spark's answer then depends on whether it compiles the query.
+  if (args.size() > 2 && args[2].null()) throw Unsupported("a NULL threshold in `levenshtein`");
   const std::vector<std::string_view> a = Characters(args[0].text());
   const std::vector<std::string_view> b = Characters(args[1].text());
   if (a.size() * b.size() > kMostPairs)
@@ -310,7 +313,7 @@ constexpr Function kFunctions[] = {
     {"octet_length", "binary -> int", ByteCount},
     {"bit_length", "string -> int", BitCount},
     {"bit_length", "binary -> int", BitCount},
-    {"levenshtein", "string, string, int? -> int", Levenshtein},
+    {"levenshtein", "string, string, int? -> int", Levenshtein, Trait::kTakesNulls},
     {"find_in_set", "string, string -> int", FindInSet},
     {"upper ucase", "string -> string",
      [](const Arguments& args) { return Datum{UpperCase(args[0].text())}; }},

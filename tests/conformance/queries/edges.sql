@@ -42,6 +42,8 @@ luhn_check(<<''|'0'|'79927398713'|'7992 7398713'|18>>)
 <<make_valid_utf8|try_validate_utf8|is_valid_utf8>>(<<X'F09F98'|X'EDA080'|X'E080'|X'C0AF41'|X'F4908080'|X'F0'|X'E0A041'|'雪'|NULL>>)
 <<quote("a'b\\")|quote(NULL)|decimal(1.5)|levenshtein('ab', 'ba', 2)|levenshtein('ab', 'ba', 1)|levenshtein('', '', -1)>>
 regexp_instr(<<'a😀b'|''>>, <<'b'|''|'x'>>)
+<<regexp_count|split|regexp_extract_all>>('a😀', <<'()'|'(a*)'|'(^)'|'(.*)'|'(\\b)'>>)
+regexp_replace('😀a', <<''|'^'|'b*'>>, <<''|'-'>>)
 regexp_replace(<<'ébcb'|''>>, <<'b'|'^.'|'$'>>, '-', <<1|3|4|5>>)
 <<'Größe'|'ÉCOLE'>> RLIKE <<'(?i)GR.*E'|'(?i)[a-z]+$'|'(?i)\\W'>>
 hex(encode(<<''|'aé'|'😀'>>, <<'us-ascii'|'ISO-8859-1'|'UTF-16'|'UTF-16BE'|'utf-16le'|'UTF-32'>>))

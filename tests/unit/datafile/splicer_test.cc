@@ -1,9 +1,12 @@
 #include "datafile/splicer.h"
 
 #include <arrow/api.h>
+#include <arrow/io/file.h>
 #include <parquet/bloom_filter.h>
 #include <parquet/bloom_filter_reader.h>
+#include <parquet/column_writer.h>
 #include <parquet/file_reader.h>
+#include <parquet/file_writer.h>
 #include <parquet/statistics.h>
 
 #include <algorithm>
@@ -214,7 +217,54 @@ TEST_F(SplicerTest, RenamesAndMovesColumnsWithoutReencodingThem) {
               ::testing::ElementsAre(Column("points", kDouble, 3), people_[0]));
 }
 
-TEST_F(SplicerTest, KeepsTheBloomFiltersOfCopiedChunksOnly) {
+TEST_F(SplicerTest, EditsRowsThatSpanPages) {
+  using parquet::Repetition;
+  using parquet::schema::GroupNode;
+  const auto element =
+      parquet::schema::PrimitiveNode::Make("element", Repetition::OPTIONAL, parquet::Type::INT32);
+  const auto list = GroupNode::Make("a", Repetition::OPTIONAL,
+                                    {GroupNode::Make("list", Repetition::REPEATED, {element})},
+                                    parquet::LogicalType::List());
+  const std::string source = NewPath();
+  const auto writer = parquet::ParquetFileWriter::Open(
+      arrow::io::FileOutputStream::Open(source).ValueOrDie(),
+      std::static_pointer_cast<GroupNode>(GroupNode::Make("root", Repetition::REQUIRED, {list})),
+      parquet::WriterProperties::Builder().data_pagesize(1)->disable_write_page_index()->build());
+  auto& column = dynamic_cast<parquet::Int32Writer&>(*writer->AppendRowGroup()->NextColumn());
+  // Four rows of five elements, in pages of two.
+  for (int32_t at = 0; at < 20; at += 2) {
+    const std::array<int32_t, 2> values = {at, at + 1};
+    const std::array<int16_t, 2> definitions = {3, 3};
+    const std::array<int16_t, 2> repetitions = {at % 5 != 0, at % 5 != 4};
+    column.WriteBatch(2, definitions.data(), repetitions.data(), values.data());
+  }
+  writer->Close();
+  const auto data_pages = [](const std::string& path) {
+    const auto metadata = parquet::ParquetFileReader::OpenFile(path)->metadata();
+    return metadata->RowGroup(0)->ColumnChunk(0)->encoding_stats().back().count;
+  };
+  ASSERT_EQ(data_pages(source), 10);
+
+  const std::vector<Field> fields = ParquetReader(context_, source).FileFields();
+  for (int64_t deleted = 0; deleted < 4; ++deleted) {
+    for (const int64_t updated : {(deleted + 1) % 4, (deleted + 2) % 4}) {
+      std::vector<std::string> rows = {"[[0, 1, 2, 3, 4]]", "[[5, 6, 7, 8, 9]]",
+                                       "[[10, 11, 12, 13, 14]]", "[[15, 16, 17, 18, 19]]"};
+      rows[updated] = "[[99, null]]";
+      rows.erase(rows.begin() + deleted);
+      const RowEdits edits{.deleted = {deleted},
+                           .updated = {updated},
+                           .columns = {fields[0].id},
+                           .values = FromJson(fields, "[[[99, null]]]")};
+      const std::string spliced = Splice(source, {.fields = fields}, {{0, edits}}).value().path;
+      EXPECT_TRUE(
+          SameRows(ReadForeign(spliced, fields), FromJson(fields, "[" + Join(rows, ",") + "]")));
+      EXPECT_GE(data_pages(spliced), 6);
+    }
+  }
+}
+
+TEST_F(SplicerTest, BloomFiltersLearnNewValuesAndForgetRemovedOnes) {
   parquet::WriterProperties::Builder properties;
   properties.max_row_group_length(10)->enable_bloom_filter("name", {.ndv = 10, .fpp = 0.001});
   const std::string spliced =
@@ -222,11 +272,15 @@ TEST_F(SplicerTest, KeepsTheBloomFiltersOfCopiedChunksOnly) {
           .value()
           .path;
   const auto file = parquet::ParquetFileReader::OpenFile(spliced);
-  EXPECT_EQ(file->GetBloomFilterReader().RowGroup(0)->GetColumnBloomFilter(1), nullptr);
-  const auto filter = file->GetBloomFilterReader().RowGroup(1)->GetColumnBloomFilter(1);
-  ASSERT_NE(filter, nullptr);
-  EXPECT_TRUE(filter->FindHash(filter->Hash(std::string_view("name-15-end"))));
-  EXPECT_FALSE(filter->FindHash(filter->Hash(std::string_view("name-25-end"))));
+  const auto admits = [&](int group, std::string_view name) {
+    const auto filter = file->GetBloomFilterReader().RowGroup(group)->GetColumnBloomFilter(1);
+    return filter == nullptr || filter->FindHash(filter->Hash(name));
+  };
+  EXPECT_TRUE(admits(0, "new"));
+  EXPECT_TRUE(admits(0, "name-4-end"));
+  EXPECT_FALSE(admits(0, "name-5-end"));
+  EXPECT_TRUE(admits(1, "name-15-end"));
+  EXPECT_FALSE(admits(1, "name-25-end"));
 }
 
 TEST_F(SplicerTest, DropsACopiedChunksBoundsIfItHoldsANaN) {

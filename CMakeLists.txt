@@ -42,8 +42,8 @@ sandur_module(catalog json sandur_iceberg sandur_delta SQLite3::SQLite3 ${THRIFT
 sandur_module(sql std sandur_core)
 sandur_module(analyzer std sandur_sql sandur_table ${RE2_LIBRARY})
 sandur_module(query arrow sandur_analyzer ${CMAKE_DL_LIBS})
-sandur_module(write arrow sandur_query)
-sandur_module(command std sandur_write sandur_catalog)
+sandur_module(write arrow sandur_query sandur_catalog)
+sandur_module(command std sandur_write)
 sandur_module(contract json sandur_command)
 sandur_module(session arrow sandur_contract)
 
@@ -56,13 +56,17 @@ add_library(Sandur::sandur ALIAS sandur)
 target_include_directories(sandur INTERFACE include)
 target_link_libraries(sandur INTERFACE $<LINK_ONLY:sandur_session>)
 
+# The Python module holds the command line too, for use with Ray.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cc)
-if(cli_sources)
-  add_executable(sandur_cli ${cli_sources})
-  set_target_properties(sandur_cli PROPERTIES OUTPUT_NAME sandur)
-  sandur_load_first(sandur_cli)
-  target_link_libraries(sandur_cli PRIVATE Sandur::sandur CLI11::CLI11 ${EDIT_LIBRARY})
-endif()
+list(FILTER cli_sources EXCLUDE REGEX /main.cc$)
+add_library(sandur_program STATIC ${cli_sources})
+target_include_directories(sandur_program INTERFACE .)
+target_link_libraries(sandur_program PRIVATE Sandur::sandur CLI11::CLI11 ${EDIT_LIBRARY})
+
+add_executable(sandur_cli cli/main.cc)
+set_target_properties(sandur_cli PROPERTIES OUTPUT_NAME sandur)
+sandur_load_first(sandur_cli)
+target_link_libraries(sandur_cli PRIVATE sandur_program)
 
 include(cmake/Install.cmake)
 

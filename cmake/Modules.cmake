@@ -6,6 +6,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   # one that made it is gone, as pip's clones are.
   add_compile_options(-Xclang=-working-directory=/proc/self/cwd)
 endif()
+# Workers compare it with the driver's.
+add_link_options(LINKER:--build-id)
 
 # A target that reuses a precompiled header must have the same flags as the one that made it, so
 # both get them from one of these.

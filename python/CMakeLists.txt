@@ -7,10 +7,10 @@ find_package(nanobind CONFIG REQUIRED)
 
 set(package ${PROJECT_BINARY_DIR}/python/sandur)
 nanobind_add_module(sandur_python STABLE_ABI NB_STATIC NB_SUPPRESS_WARNINGS
-  native/arrays.cc native/contracts.cc native/module.cc)
+  native/arrays.cc native/contracts.cc native/module.cc native/tasks.cc)
 set_target_properties(sandur_python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package})
-target_link_libraries(sandur_python PRIVATE Sandur::sandur)
+target_link_libraries(sandur_python PRIVATE Sandur::sandur sandur_program)
 # Other modules in the process must neither see the engine's symbols nor replace them.
 target_link_options(sandur_python PRIVATE LINKER:--exclude-libs,ALL)
 

@@ -55,7 +55,7 @@ def may_include(path: Path, header: Path) -> bool:
     if header.parts[0] == "include":
         return True
     if path.parts[0] in PUBLIC_API_USERS:
-        return header.parts[0] == path.parts[0]
+        return header.parts[0] == path.parts[0] or header == Path("cli/program.h")
     if header.parts[0] != "src":
         return False
     own, other = path.parts[1], header.parts[1]

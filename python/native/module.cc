@@ -237,4 +237,5 @@ NB_MODULE(_native, module) {  // NOLINT
   python::BindEngine(module);
   python::BindArrays(module);
   python::BindContracts(module);
+  python::BindTasks(module);
 }

@@ -37,5 +37,6 @@ ArrowStream FromCapsule(const nb::capsule& capsule);
 
 void BindArrays(nb::module_& module);
 void BindContracts(nb::module_& module);
+void BindTasks(nb::module_& module);
 
 }  // namespace sandur::python

@@ -10,6 +10,8 @@ from sandur.errors import SandurError
 from sandur.session import Session, connect
 from sandur.types import Row
 
+_native.register_executor("ray", "sandur._ray")
+
 __version__ = _native.version()
 __all__ = [
     "Column",

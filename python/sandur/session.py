@@ -11,7 +11,8 @@ import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal
 from zoneinfo import ZoneInfo
 
 from sandur import _native
@@ -30,11 +31,23 @@ _latest: Session | None = None
 
 
 def connect(
-    warehouse: str | os.PathLike[str] | None = None, conf: Mapping[str, object] | None = None
+    warehouse: str | os.PathLike[str] | None = None,
+    conf: Mapping[str, object] | None = None,
+    *,
+    executor: Literal["local", "ray"] | None = None,
 ) -> Session:
-    """Opens a session. The warehouse defaults to $SANDUR_WAREHOUSE, then ./sandur-warehouse."""
+    """Opens a session. The warehouse defaults to $SANDUR_WAREHOUSE, then ./sandur-warehouse.
+
+    `executor` is the setting sandur.executor: "ray" runs the tasks of writes on a Ray cluster.
+    """
     global _latest
-    _latest = Session(warehouse, conf)
+    if executor not in (None, "local", "ray"):
+        raise _invalid(f"there is no executor {executor!r}", 'Give "local" or "ray".')
+    if executor == "ray":
+        import_module("sandur._ray")  # Says at once if Ray is not installed.
+    _latest = Session(
+        warehouse, {**(conf or {}), "sandur.executor": executor} if executor else conf
+    )
     return _latest
 
 

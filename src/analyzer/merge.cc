@@ -160,15 +160,23 @@ class MergeBinder {
     return query;
   }
 
+  Query Matches(const Predicate& key_filter) {
+    const NodePtr node = Joined(JoinKind::kSemi, source_.node, target_.rows.node, on_);
+    Query query = Finish(binder_.Project(node, {{"number", number_}}), binder_.zone());
+    Narrow(query.scans[target_.rows.node->scan].request, key_filter);
+    return query;
+  }
+
  private:
   Rows BindSource() {
     Rows rows = binder_.Scan({merge_.source_rows, merge_.statement.source_qualifier});
-    for (size_t i = 0; i < rows.columns.size(); ++i)
-      rows.columns[i].literal = merge_.source.literal[i];
+    const std::vector<bool>& literal = merge_.source.literal;
+    for (size_t i = 0; i < literal.size(); ++i) rows.columns[i].literal = literal[i];
     rows.columns.push_back({"", BooleanLiteral(true)});
     rows = binder_.Project(rows.node, rows.columns);
     marker_ = rows.columns.back().expr;
-    rows.columns.pop_back();
+    if (rows.columns.size() > literal.size() + 1) number_ = rows.columns[literal.size()].expr;
+    rows.columns.resize(literal.size());
     return rows;
   }
 
@@ -306,6 +314,7 @@ class MergeBinder {
   const ChangeTarget target_;
   // A column of the source that is never NULL.
   ExprPtr marker_;
+  ExprPtr number_;
   const Rows source_;
   const Columns target_columns_;
   const Columns source_columns_;
@@ -332,6 +341,8 @@ MergeQueries AnalyzeMerge(const Environment& environment, const Merge& merge) {
   MergeQueries queries;
   if (std::ranges::any_of(merge.statement.clauses, inserts))
     queries.inserts = MergeBinder(environment, merge).Inserts(key_filter, queries.read_filter);
+  if (queries.inserts && merge.source_rows->schema().fields.size() > merge.source.literal.size())
+    queries.matches = MergeBinder(environment, merge).Matches(key_filter);
   if (!std::ranges::all_of(merge.statement.clauses, inserts)) {
     queries.edits = MergeBinder(environment, merge).Edits(key_filter);
     queries.read_filter = queries.edits->query.scans[0].request.filter;

@@ -34,7 +34,7 @@ struct Merge {
   // From TableSource.
   Relation target;
   const MergeSource& source;
-  // The rows of `source.query`.
+  // The rows of `source.query`. One more column, if there is one, numbers them.
   RowSourcePtr source_rows;
   AssignmentPolicy policy = AssignmentPolicy::kAnsi;
   // With schema evolution, `*` may leave columns out.
@@ -47,6 +47,8 @@ struct MergeQueries {
   // Each is there if some clause needs it. `inserts` is as from AnalyzeInsert.
   std::optional<RowChangeQuery> edits{};
   std::optional<Query> inserts{};
+  // With `inserts`, if the source's rows are numbered: the numbers of those that match a row.
+  std::optional<Query> matches{};
   // The target's rows on which the outcome depends.
   Predicate read_filter{};
 };

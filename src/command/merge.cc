@@ -9,6 +9,7 @@
 #include "command/row_change.h"
 #include "core/text.h"
 #include "table/table_source.h"
+#include "write/broadcast.h"
 #include "write/edit_rows.h"
 #include "write/merge_source.h"
 
@@ -76,7 +77,9 @@ Outcome Run(Transaction& transaction, const sql::Merge& statement) {
       {.statement = statement,
        .target = {.source = TableSource(write.context, write.table), .qualifier = qualifier},
        .source = source,
-       .source_rows = write::Spool(write.context, source.query.output, *engine.Run(source.query)),
+       .source_rows = write::BroadcastIfSmall(
+           write.context,
+           write::Spool(write.context, source.query.output, *engine.Run(source.query))),
        .policy = transaction.PolicyFor(*write.table),
        .evolves = evolves,
        .summarise = [&](const analyzer::Query& keys) {
@@ -86,7 +89,7 @@ Outcome Run(Transaction& transaction, const sql::Merge& statement) {
     RequireMutableRows(write);
     write::EditRows(write, *queries.edits, change);
   }
-  if (queries.inserts) AddRows(write, *queries.inserts, change);
+  if (queries.inserts) AddRows(write, write::RowsToInsert(write, queries), change);
   change.read_filter = queries.read_filter;
   return {.summary = transaction.Commit(*table.target.table, std::move(change), staged)};
 }

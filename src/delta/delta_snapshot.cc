@@ -1,10 +1,9 @@
 #include "delta/delta_snapshot.h"
 
 #include "core/text.h"
-#include "core/uuid.h"
 #include "delta/checksum.h"
+#include "delta/data_paths.h"
 #include "delta/known_state.h"
-#include "delta/partition_values.h"
 #include "delta/planning.h"
 #include "delta/reachable_files.h"
 #include "delta/table_state.h"
@@ -118,19 +117,12 @@ std::vector<std::string> DeltaSnapshot::ReachableFiles(Reach reach) const {
 
 WriteRules DeltaSnapshot::Rules() const { return RulesOf(summary_, state_); }
 
-std::string DeltaSnapshot::NewPath(const std::string& folder, std::string_view prefix,
-                                   const Partition& partition) const {
-  return JoinPath(
-      folder, Format("{}{}-00000-{}-c000.parquet", PartitionCodec(definition()).Folder(partition),
-                     prefix, RandomUuid()));
-}
-
 std::string DeltaSnapshot::NewDataPath(const Partition& partition, int32_t /*spec_id*/) const {
-  return NewPath(state_.location, "part", partition);
+  return delta::NewDataPath(state_, partition);
 }
 
 std::string DeltaSnapshot::NewChangePath(const Partition& partition) const {
-  return NewPath(JoinPath(state_.location, "_change_data"), "cdc", partition);
+  return delta::NewChangePath(state_, partition);
 }
 
 SnapshotPtr DeltaSnapshot::Stage(TableDefinition wanted, StageMode mode) const {

@@ -47,8 +47,6 @@ class DeltaSnapshot final : public Snapshot, public std::enable_shared_from_this
 
  private:
   std::shared_ptr<const AddFiles> ReadFiles() const;
-  std::string NewPath(const std::string& folder, std::string_view prefix,
-                      const Partition& partition) const;
 
   std::shared_ptr<const Log> log_;
   CommitStamp stamp_;

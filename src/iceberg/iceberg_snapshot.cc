@@ -2,14 +2,13 @@
 
 #include "core/settings.h"
 #include "core/text.h"
-#include "core/uuid.h"
+#include "iceberg/data_paths.h"
 #include "iceberg/definition.h"
 #include "iceberg/metadata_tables.h"
 #include "iceberg/name_mapping.h"
 #include "iceberg/planning.h"
 #include "iceberg/properties.h"
 #include "iceberg/schema_json.h"
-#include "iceberg/single_value.h"
 #include "iceberg/staging.h"
 #include "io/location.h"
 
@@ -68,14 +67,6 @@ TableState StateOf(const IcebergSnapshot::Source& source) {
   if (split > 0) state.split_bytes = split;
   state.derived_properties = DerivedProperties(metadata, state);
   return state;
-}
-
-std::string Escaped(const std::string& text) {
-  constexpr size_t kMaxBytes = 100;
-  std::string escaped = PercentEncode(text.substr(0, kMaxBytes));
-  if (escaped.size() > kMaxBytes)
-    escaped.resize(std::min(kMaxBytes, escaped.find('%', kMaxBytes - 2)));
-  return escaped;
 }
 
 }  // namespace
@@ -171,15 +162,8 @@ WriteRules IcebergSnapshot::Rules() const {
 }
 
 std::string IcebergSnapshot::NewDataPath(const Partition& partition, int32_t spec_id) const {
-  const PartitionLayout layout = LayoutOf(*source_.metadata, schema(), spec_id);
-  std::string folder = source_.metadata->DataFolder();
-  for (size_t i = 0; i < layout.types.size(); ++i) {
-    const PartitionField& field = layout.spec.fields[i];
-    if (layout.types[i].kind == TypeKind::kNull) continue;
-    const std::string value = PartitionText(partition.at(i), field.transform, layout.types[i]);
-    folder = JoinPath(folder, Format("{}={}", Escaped(field.name), Escaped(value)));
-  }
-  return JoinPath(folder, RandomUuid() + ".parquet");
+  return iceberg::NewDataPath(source_.metadata->DataFolder(),
+                              LayoutOf(*source_.metadata, schema(), spec_id), partition);
 }
 
 SnapshotPtr IcebergSnapshot::Stage(TableDefinition wanted, StageMode mode) const {

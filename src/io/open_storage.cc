@@ -7,6 +7,7 @@
 #include "core/text.h"
 #include "io/file_cache.h"
 #include "io/location.h"
+#include "io/portable_storage.h"
 #include "io/s3/address.h"
 #include "io/s3/input.h"
 #include "io/s3/listing.h"
@@ -28,7 +29,7 @@ std::vector<std::string> NamesOf(std::vector<FileInfo> entries) {
 }
 
 // Whatever is not on S3 goes to the local storage, which refuses other schemes.
-class StorageByScheme final : public CachingStorage {
+class StorageByScheme final : public CachingStorage, public PortableStorage {
  public:
   StorageByScheme(Context context, StorageOptions options)
       : CachingStorage(std::min(context.settings->memory_bytes() / 4, kMostCachedBytes)),
@@ -37,6 +38,10 @@ class StorageByScheme final : public CachingStorage {
         local_(LocalStorage(context_.read_only)) {
     // Or each SET would keep the storage before it alive.
     context_.storage = nullptr;
+  }
+
+  StorageOptions OptionsAt(const std::string& /*location*/) const override {
+    return {options_.renew ? options_.renew() : options_.properties, options_.setting_prefix};
   }
 
   std::shared_ptr<InputFile> Open(const std::string& location) const override {

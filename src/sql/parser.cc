@@ -90,7 +90,7 @@ Statement ReadStatement(TokenStream& in);
 Explain ReadExplain(TokenStream& in) {
   in.AcceptAny({"EXTENDED", "FORMATTED", "COST"});
   const Error refusal = in.Unsupported("EXPLAIN of this statement")
-                            .Hint("It takes a query, INSERT, UPDATE, DELETE or MERGE.");
+                            .Hint("It takes a query, or a statement that writes rows.");
   if (in.AtAny({"EXPLAIN", "CODEGEN"})) throw Error(refusal);
   return std::visit(
       [&]<typename Kind>(const Kind& statement) -> Explain {

@@ -252,7 +252,9 @@ struct DescribeFunction {
 };
 
 struct Explain {
-  std::variant<QueryStatement, Insert, Update, Delete, Merge> statement;
+  std::variant<QueryStatement, Insert, Update, Delete, Merge, CreateTable, CopyInto, Optimize,
+               Erase>
+      statement;
 };
 
 using Statement =

@@ -12,10 +12,12 @@
 #include "core/text.h"
 #include "core/value_text.h"
 #include "datafile/arrow_bridge.h"
+#include "io/read_ahead.h"
 #include "sandur/error.h"
 #include "table/files/file_set.h"
 #include "table/files/listing.h"
 #include "table/files/type_guess.h"
+#include "table/source_files.h"
 
 namespace sandur {
 namespace {
@@ -68,7 +70,7 @@ Properties CheckOptions(const FileFormat& format, const Properties& given) {
 }
 
 // The values of one file's partition columns.
-using Constants = std::map<FieldId, Value>;
+using Constants = FileConstants;
 
 bool IsChar(const Field& field) { return field.type.declared == Declared::kChar; }
 
@@ -104,9 +106,24 @@ Predicate Decide(const Predicate& filter, const Constants& constants, const Sche
   return match == Match::kSome ? Predicate::Opaque() : Predicate::Constant(match == Match::kAll);
 }
 
+int64_t SizeOf(const Storage& storage, const std::string& path) {
+  return storage.Stat(storage.Canonical(path)).value_or(FileInfo{}).size_bytes;
+}
+
 struct Dataset {
-  Schema schema;
+  Dataset(const Context& context, const FileFormat& format, files::FileSetSpec contents)
+      : context(context),
+        format(format.name),
+        options(contents.options),
+        paths(contents.paths),
+        files(format.open(context, std::move(contents))) {}
+
+  Context context;
+  std::string format;
+  Properties options;
+  std::vector<std::string> paths;
   std::unique_ptr<files::FileSet> files;
+  Schema schema;
   // For each file.
   std::vector<Constants> constants;
 
@@ -190,7 +207,7 @@ class FileScan final : public Scan {
   std::vector<Field> fields_;
 };
 
-class FileSource final : public RowSource {
+class FileSource final : public RowSource, public DivisibleSource {
  public:
   explicit FileSource(Dataset dataset) : dataset_(std::make_shared<Dataset>(std::move(dataset))) {}
 
@@ -205,6 +222,23 @@ class FileSource final : public RowSource {
 
   ScanPtr Plan(const ScanRequest& request) const override {
     return std::make_shared<FileScan>(dataset_, request);
+  }
+
+  SourceFiles Divide(const Predicate& filter) const override {
+    const auto& [context, format, options, paths, files, schema, constants] = *dataset_;
+    const std::string location = paths.empty() ? "" : paths.front();
+    SourceFiles divided{
+        LooseOrigin{format, {context.storage, location}, files->fields(), schema, options}};
+    for (size_t i = 0; i < paths.size(); ++i) {
+      if (Decide(filter, constants[i], schema).op == Predicate::Op::kFalse) continue;
+      divided.parts.push_back({LooseFile{paths[i], 0, constants[i], files->Detected(i)}});
+    }
+    WorkersForSmallReads(context, location)->ForEach(divided.parts.size(), [&](size_t i) {
+      context.cancellation->Check();
+      auto& file = std::get<LooseFile>(divided.parts[i].file);
+      file.size_bytes = SizeOf(*context.storage, file.path);
+    });
+    return divided;
   }
 
  private:
@@ -252,7 +286,7 @@ Constants ConstantsOf(const files::ListedFile& file, const std::vector<std::stri
 }
 
 // A table whose partitions a metastore lists. Only those that a filter may match are looked into.
-class ListedSource final : public RowSource {
+class ListedSource final : public RowSource, public DivisibleSource {
  public:
   ListedSource(Context context, const FileFormat& format, const FileSourceSpec& spec)
       : context_(std::move(context)),
@@ -274,6 +308,9 @@ class ListedSource final : public RowSource {
   ScanPtr Plan(const ScanRequest& request) const override {
     return Matching(request.filter)->Plan(request);
   }
+  SourceFiles Divide(const Predicate& filter) const override {
+    return Matching(filter)->Divide(filter);
+  }
 
  private:
   struct Folder {
@@ -292,7 +329,7 @@ class ListedSource final : public RowSource {
     return folders;
   }
 
-  RowSourcePtr Matching(const Predicate& filter) const {
+  std::shared_ptr<FileSource> Matching(const Predicate& filter) const {
     const std::scoped_lock lock(mutex_);
     if (!folders_) folders_ = ListFolders();
     std::vector<const Folder*> wanted;
@@ -300,12 +337,12 @@ class ListedSource final : public RowSource {
       if (Decide(filter, folder.constants, schema_).op != Predicate::Op::kFalse)
         wanted.push_back(&folder);
     }
-    RowSourcePtr& source = opened_[wanted];
+    std::shared_ptr<FileSource>& source = opened_[wanted];
     if (!source) source = Open(wanted);
     return source;
   }
 
-  RowSourcePtr Open(const std::vector<const Folder*>& folders) const {
+  std::shared_ptr<FileSource> Open(const std::vector<const Folder*>& folders) const {
     std::vector<std::vector<std::string>> paths(folders.size());
     std::atomic<bool> noticed = false;
     Context context = context_;
@@ -316,13 +353,15 @@ class ListedSource final : public RowSource {
       context.cancellation->Check();
       paths[i] = files::ListFolder(context, folders[i]->path);
     });
-    Dataset dataset{.schema = schema_};
+    std::vector<Constants> constants;
     files::FileSetSpec contents = contents_;
     for (size_t i = 0; i < folders.size(); ++i) {
       contents.paths.insert(contents.paths.end(), paths[i].begin(), paths[i].end());
-      dataset.constants.resize(contents.paths.size(), folders[i]->constants);
+      constants.resize(contents.paths.size(), folders[i]->constants);
     }
-    dataset.files = format_.open(context_, std::move(contents));
+    Dataset dataset(context_, format_, std::move(contents));
+    dataset.schema = schema_;
+    dataset.constants = std::move(constants);
     return std::make_shared<FileSource>(std::move(dataset));
   }
 
@@ -333,7 +372,7 @@ class ListedSource final : public RowSource {
   files::FileSetSpec contents_;
   mutable std::mutex mutex_;
   mutable std::optional<std::vector<Folder>> folders_;
-  mutable std::map<std::vector<const Folder*>, RowSourcePtr> opened_;
+  mutable std::map<std::vector<const Folder*>, std::shared_ptr<FileSource>> opened_;
 };
 
 }  // namespace
@@ -361,7 +400,7 @@ RowSourcePtr OpenFileSource(const Context& outer, const FileSourceSpec& spec) {
                   [&](const Field& field) { return EqualsIgnoreCase(field.name, name); });
   }
 
-  Dataset dataset{.files = format->open(context, std::move(contents))};
+  Dataset dataset(context, *format, std::move(contents));
   if (!declared && dataset.files->fields().empty()) {
     throw Error(errc::kMalformedRecord,
                 Format("found no columns in {}: it is empty", spec.location));
@@ -372,6 +411,26 @@ RowSourcePtr OpenFileSource(const Context& outer, const FileSourceSpec& spec) {
     dataset.constants.push_back(
         ConstantsOf(file, listing.partition_names, dataset.schema, context.settings->time_zone()));
   }
+  return std::make_shared<FileSource>(std::move(dataset));
+}
+
+RowSourcePtr OpenLooseFiles(const Context& context, const LooseOrigin& origin,
+                            const std::vector<LooseFile>& files, const OnBadValue& on_bad_value) {
+  const Context own = context.Over(origin.files.storage);
+  files::FileSetSpec contents{
+      .fields = origin.stored_fields, .options = origin.options, .on_bad_value = on_bad_value};
+  for (const LooseFile& file : files) {
+    contents.paths.push_back(file.path);
+    if (file.csv) contents.detected.push_back(*file.csv);
+  }
+  WorkersForSmallReads(own, origin.files.location)->ForEach(files.size(), [&](size_t i) {
+    if (own.storage->Open(files[i].path)->size() == files[i].size_bytes) return;
+    throw Error(errc::kConcurrentModification,
+                Format("{} changed while it was being read", files[i].path));
+  });
+  Dataset dataset(own, *FindFormat(origin.format), std::move(contents));
+  dataset.schema = origin.schema;
+  for (const LooseFile& file : files) dataset.constants.push_back(file.constants);
   return std::make_shared<FileSource>(std::move(dataset));
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "table/function_scan.h"
+#include "table/source_files.h"
 #include "table/table_source.h"
 
 namespace sandur {
@@ -22,7 +23,7 @@ auto Explaining(const Snapshot& snapshot, const Read& read) {
   }
 }
 
-class PastSource final : public RowSource {
+class PastSource final : public RowSource, public DivisibleSource {
  public:
   PastSource(const Context& context, const SnapshotPtr& snapshot)
       : snapshot_(snapshot), rows_(TableSource(context, snapshot)) {}
@@ -44,6 +45,11 @@ class PastSource final : public RowSource {
                   [scan, snapshot = snapshot_](size_t split) {
                     return Explaining(*snapshot, [&] { return scan->Open(split); });
                   });
+  }
+
+  SourceFiles Divide(const Predicate& filter) const override {
+    return Explaining(*snapshot_,
+                      [&] { return dynamic_cast<const DivisibleSource&>(*rows_).Divide(filter); });
   }
 
  private:

@@ -9,6 +9,7 @@
 #include "table/function_scan.h"
 #include "table/open_file.h"
 #include "table/pruning.h"
+#include "table/source_files.h"
 
 namespace sandur {
 namespace {
@@ -119,7 +120,7 @@ class FileScan final : public Scan {
   ReadAhead<std::shared_ptr<const OpenFile>> open_files_;
 };
 
-class SnapshotRows final : public RowSource {
+class SnapshotRows final : public RowSource, public DivisibleSource {
  public:
   SnapshotRows(Context context, SnapshotPtr snapshot)
       : context_(std::move(context)),
@@ -151,6 +152,12 @@ class SnapshotRows final : public RowSource {
                           .CountRowGroups();
     pruning.files = std::ssize(snapshot_->PlanFiles(Predicate::Constant(true)));
     return pruning;
+  }
+
+  SourceFiles Divide(const Predicate& filter) const override {
+    SourceFiles files{snapshot_};
+    for (DataFile& file : snapshot_->PlanFiles(filter)) files.parts.push_back({std::move(file)});
+    return files;
   }
 
  private:

@@ -5,6 +5,7 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <utility>
 #include <variant>
@@ -16,6 +17,8 @@
 #include "write/column_rules.h"
 #include "write/constraints.h"
 #include "write/identity_columns.h"
+#include "write/placement.h"
+#include "write/tasks/work.h"
 
 namespace sandur::write {
 namespace {
@@ -77,6 +80,8 @@ class Audit::State {
   State(const WriteContext& write, const std::vector<Field>& given,
         analyzer::AssignmentPolicy policy)
       : write_(write),
+        given_(given),
+        policy_(policy),
         schema_(write.table->schema()),
         identities_(AllowingGivenIdentities(schema_)) {
     for (size_t i = 0; i < given.size(); ++i) {
@@ -97,6 +102,12 @@ class Audit::State {
   }
 
   void Read(const RowSource& source) {
+    if (const std::optional<SourceFiles> files = DivideForTasks(write_.context, source, {})) {
+      for (const auto& tally :
+           RunWork(write_, AuditWork{given_, policy_, files->origin}, files->parts))
+        Add(tally);
+      return;
+    }
     ScanRequest request;
     for (const Column& column : columns_) request.columns.push_back(column.given_index);
     const ScanPtr scan = source.Plan(request);
@@ -132,7 +143,24 @@ class Audit::State {
     return broken;
   }
 
+  std::vector<BrokenRule*> EveryRule() {
+    std::vector<BrokenRule*> rules;
+    for (Column& column : columns_) rules.push_back(&column.wrong_type);
+    for (RowRule& rule : rules_) rules.push_back(&rule.broken);
+    return rules;
+  }
+
  private:
+  void Add(const AuditWork::Tally& tally) {
+    row_count_ += tally.rows;
+    for (const auto [rule, found] : std::views::zip(EveryRule(), tally.rules)) {
+      rule->rows += found.rows;
+      rule->samples.append_range(found.samples |
+                                 std::views::take(kMostSamples - rule->samples.size()));
+      if (rule->hint.empty()) rule->hint = found.hint;
+    }
+  }
+
   void AddColumn(Column column, analyzer::AssignmentPolicy policy) {
     const Field& field = schema_.fields[column.index];
     column.wrong_type = {
@@ -304,6 +332,8 @@ class Audit::State {
   }
 
   const WriteContext& write_;
+  std::vector<Field> given_;
+  analyzer::AssignmentPolicy policy_;
   const Schema& schema_;
   IdentityColumns identities_;
   std::vector<Column> columns_;
@@ -326,5 +356,14 @@ void Audit::NoteBadValue(const std::string& column, size_t row, const Error& err
 }
 int64_t Audit::row_count() const { return state_->row_count(); }
 std::vector<BrokenRule> Audit::Broken() const { return state_->Broken(); }
+
+AuditWork::Tally AuditWork::Run(const WriteContext& write, std::span<const Item> parts) const {
+  Audit audit(write, given, policy);
+  audit.Read(
+      *OpenParts(write.context, origin, parts, std::bind_front(&Audit::NoteBadValue, &audit)));
+  Tally tally{audit.row_count()};
+  for (BrokenRule* rule : audit.state_->EveryRule()) tally.rules.push_back(std::move(*rule));
+  return tally;
+}
 
 }  // namespace sandur::write

@@ -40,6 +40,7 @@ class Audit {
   std::vector<BrokenRule> Broken() const;
 
  private:
+  friend struct AuditWork;
   class State;
   std::unique_ptr<State> state_;
 };

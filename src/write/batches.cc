@@ -1,6 +1,8 @@
 #include "write/batches.h"
 
 #include <arrow/array.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/api.h>
 #include <arrow/record_batch.h>
 
 #include "datafile/arrow_bridge.h"
@@ -30,6 +32,16 @@ Batch ReadRows(const datafile::ParquetReader& file, size_t row_group,
   std::vector<Batch> parts;
   while (Batch batch = reader->Next()) parts.push_back(std::move(batch));
   return Concatenated(parts);
+}
+
+std::shared_ptr<arrow::Buffer> AsBytes(const arrow::RecordBatch& batch) {
+  return Unwrap(arrow::ipc::SerializeRecordBatch(batch, arrow::ipc::IpcWriteOptions()));
+}
+
+Batch FromBytes(std::shared_ptr<arrow::Buffer> bytes, const std::vector<Field>& fields) {
+  arrow::io::BufferReader reader(std::move(bytes));
+  const arrow::ipc::DictionaryMemo no_dictionaries;
+  return Unwrap(arrow::ipc::ReadRecordBatch(ToArrow(fields), &no_dictionaries, {}, &reader));
 }
 
 }  // namespace sandur::write

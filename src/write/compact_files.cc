@@ -12,6 +12,8 @@
 #include "write/live_pieces.h"
 #include "write/row_lineage.h"
 #include "write/row_writer.h"
+#include "write/tasks/executor.h"
+#include "write/tasks/work.h"
 #include "write/zorder.h"
 
 namespace sandur::write {
@@ -124,14 +126,8 @@ void WriteByPartition(const TableDefinition& table, const Batch& rows, FileFille
 
 class Compactor {
  public:
-  Compactor(const WriteContext& write, const CompactionOptions& options)
-      : write_(write),
-        options_(options),
-        tag_(options.zorder.empty()
-                 ? ""
-                 : NewZOrderTag(write.table->schema(), options.zorder, options.target_bytes)) {
-    RequireLineage(write);
-  }
+  Compactor(const WriteContext& write, const CompactWork& work)
+      : write_(write), options_(work.options), tag_(work.tag) {}
 
   std::vector<DataFile> Rewrite(std::span<const FileGroup> groups) const {
     for (const FileGroup& group : groups) work_.Expect(static_cast<double>(group.Bytes()));
@@ -227,12 +223,27 @@ class Compactor {
   PlannedWork work_;
 };
 
+std::vector<DataFile> Compacted(const WriteContext& write, const CompactionOptions& options,
+                                std::span<const FileGroup> groups) {
+  RequireLineage(write);
+  CompactWork work{options};
+  if (!options.zorder.empty())
+    work.tag = NewZOrderTag(write.table->schema(), options.zorder, options.target_bytes);
+  Change change;
+  Absorb(RunWork(write, work, groups), change);
+  return std::move(change.added);
+}
+
 }  // namespace
+
+FileChanges CompactWork::Run(const WriteContext& write, std::span<const Item> groups) const {
+  return {.added = Compactor(write, *this).Rewrite(groups)};
+}
 
 void CompactFiles(const WriteContext& write, std::span<const FileGroup> groups,
                   const CompactionOptions& options, Change& change) {
   if (groups.empty()) return;
-  std::vector<DataFile> added = Compactor(write, options).Rewrite(groups);
+  std::vector<DataFile> added = Compacted(write, options, groups);
   // Each of a partition's groups ends in a small file. Those stay apart if the user asked for
   // groups.
   if (options.zorder.empty() && options.max_group_bytes == INT64_MAX &&
@@ -263,9 +274,15 @@ void JoinSmallFiles(const WriteContext& write, const CompactionOptions& options,
     groups.push_back(std::move(group));
   }
   if (groups.empty()) return;
-  files.append_range(Compactor(write, options).Rewrite(groups));
+  const size_t partitions = groups.size();
+  const size_t file_count = staged.size();
+  // A cluster leaves too many for one task. Each round leaves at most a fourth as many.
+  if (Executor::Of(write.context)) groups = ShareOut(write.context, std::move(groups), options);
+  files.append_range(Compacted(write, options, groups));
   staged = std::move(files);
   write.context.storage->RemoveAll(replaced);
+  if (groups.size() > partitions && staged.size() < file_count)
+    JoinSmallFiles(write, options, staged);
 }
 
 bool HasDroppedPartition(const Snapshot& table, const DataFile& file) {
@@ -289,7 +306,7 @@ void LeaveDroppedPartitions(const WriteContext& write, std::vector<DataFile>& st
   staged.erase(leaving.begin(), leaving.end());
   auto options = CompactionOptions::Sized(write.rules.target_file_bytes);
   options.sort_order = write.table->definition().sort_order;
-  staged.append_range(Compactor(write, options).Rewrite(groups));
+  staged.append_range(Compacted(write, options, groups));
   write.context.storage->RemoveAll(replaced);
 }
 

@@ -6,6 +6,7 @@
 
 #include "table/open_file.h"
 #include "table/partition_order.h"
+#include "write/tasks/executor.h"
 
 namespace sandur::write {
 namespace {
@@ -61,7 +62,6 @@ bool KeepFaulty(const Context& context, const SnapshotPtr& table, const Compacti
          (count > 1 && (count >= options.min_input_files || group.Bytes() > options.target_bytes));
 }
 
-// Within the limits, and so that a large partition keeps every thread busy.
 void Divide(FileGroup group, const CompactionOptions& options, int64_t thread_share,
             std::vector<FileGroup>& parts) {
   int64_t most_bytes = options.max_group_bytes;
@@ -114,6 +114,17 @@ std::vector<FileGroup> GroupByPartition(const Snapshot& table, std::vector<DataF
   return groups;
 }
 
+std::vector<FileGroup> ShareOut(const Context& context, std::vector<FileGroup> groups,
+                                const CompactionOptions& options) {
+  int64_t bytes = 0;
+  for (const FileGroup& group : groups) bytes += group.Bytes();
+  const std::optional<Executor> executor = bytes > 0 ? Executor::Of(context) : std::nullopt;
+  const int64_t share = executor ? executor->TaskBytes(bytes) : bytes / context.settings->threads();
+  std::vector<FileGroup> parts;
+  for (FileGroup& group : groups) Divide(std::move(group), options, share, parts);
+  return parts;
+}
+
 std::vector<FileGroup> PlanCompaction(const Context& context, const SnapshotPtr& table,
                                       std::vector<FileGroup> partitions,
                                       const CompactionOptions& options) {
@@ -131,16 +142,11 @@ std::vector<FileGroup> PlanCompaction(const Context& context, const SnapshotPtr&
   }
 
   int64_t files_left = options.max_files;
-  int64_t bytes = 0;
   for (FileGroup& group : chosen) {
     group.files.resize(std::min(std::ssize(group.files), files_left));
     files_left -= std::ssize(group.files);
-    bytes += group.Bytes();
   }
-  std::vector<FileGroup> parts;
-  for (FileGroup& group : chosen)
-    Divide(std::move(group), options, bytes / context.settings->threads(), parts);
-  return parts;
+  return ShareOut(context, std::move(chosen), options);
 }
 
 }  // namespace sandur::write

@@ -53,6 +53,10 @@ struct FileGroup {
 // One group for each partition of the current spec, and last one for the files of all other specs.
 std::vector<FileGroup> GroupByPartition(const Snapshot& table, std::vector<DataFile> files);
 
+// Divides groups to fit the limits, and to keep every thread or worker busy.
+std::vector<FileGroup> ShareOut(const Context& context, std::vector<FileGroup> groups,
+                                const CompactionOptions& options);
+
 // What is worth rewriting among those groups.
 std::vector<FileGroup> PlanCompaction(const Context& context, const SnapshotPtr& table,
                                       std::vector<FileGroup> partitions,

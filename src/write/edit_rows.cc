@@ -3,52 +3,31 @@
 #include <ranges>
 #include <set>
 
-#include "core/planned_work.h"
 #include "core/text.h"
 #include "table/function_scan.h"
 #include "table/listed_rows.h"
 #include "table/pruning.h"
 #include "table/table_source.h"
 #include "write/batches.h"
-#include "write/file_editor.h"
+#include "write/each_file.h"
+#include "write/placement.h"
 #include "write/rewrite_files.h"
+#include "write/tasks/work.h"
 
 namespace sandur::write {
 namespace {
 
-void Absorb(std::vector<Edited> results, Change& change) {
-  for (Edited& file : results) {
-    if (file.added) change.added.push_back(std::move(*file.added));
-    if (file.removed) change.removed.push_back(std::move(*file.removed));
-    if (file.thinned) change.thinned.push_back(std::move(*file.thinned));
-    change.counts.rows_updated += file.rows_updated;
-    change.counts.rows_deleted += file.rows_deleted;
-  }
-}
-
-void ForEachFile(const Context& context, const std::vector<DataFile>& files, Change& change,
-                 const std::function<Edited(const DataFile&)>& task) {
-  std::vector<Edited> results(files.size());
-  const PlannedWork work;
-  for (const DataFile& file : files) work.Expect(static_cast<double>(file.size_bytes));
-  context.workers->ForEach(files.size(), [&](size_t i) {
-    context.cancellation->Check();
-    results[i] = task(files[i]);
-    work.Advance(static_cast<double>(files[i].size_bytes));
-  });
-  Absorb(std::move(results), change);
-}
-
 void RemoveFiles(const Context& context, const std::vector<DataFile>& files, Change& change) {
   const auto delete_files =
       std::make_shared<DeleteFiles>(context, change.read->state().conventions);
-  ForEachFile(context, files, change, [&](const DataFile& file) {
+  const auto remove = [&](const DataFile& file) {
     const std::optional<int64_t> recorded = RecordedLiveRows(file);
     return Edited{.removed = file,
                   .rows_deleted = recorded
                                       ? *recorded
                                       : OpenFile(change.read, file, delete_files).CountLiveRows()};
-  });
+  };
+  Absorb({ForEachFile(context, files, remove)}, change);
 }
 
 bool MergesOnRead(const WriteRules& rules, Operation operation) {
@@ -58,22 +37,20 @@ bool MergesOnRead(const WriteRules& rules, Operation operation) {
 
 class RowEditor {
  public:
-  RowEditor(const WriteContext& write, const analyzer::RowChangeQuery& edits, Operation operation)
+  RowEditor(const WriteContext& write, const analyzer::RowChangeQuery& edits, bool merge_on_read)
       : write_(write),
         edits_(edits),
         request_(edits.query.scans.at(0).request),
-        job_(write, write.table, edits.changed_columns, MergesOnRead(write.rules, operation)) {}
+        job_(write, write.table, edits.changed_columns, merge_on_read) {}
 
-  void Edit(const std::vector<DataFile>& files, Change& change) {
-    if (files.empty()) return;
-    if (edits_.query.row_by_row) {
-      ForEachFile(write_.context, files, change,
-                  [&](const DataFile& file) { return EditAlone(file); });
-    } else {
-      Absorb(EditFromOneQuery(files), change);
-    }
-    std::ranges::move(job_.moved_rows.Finish(), std::back_inserter(change.added));
-    change.change_files = job_.changes.Finish();
+  FileChanges Edit(std::span<const DataFile> files) {
+    FileChanges changes =
+        edits_.query.row_by_row
+            ? ForEachFile(write_.context, files, std::bind_front(&RowEditor::EditAlone, this))
+            : Gather(EditFromOneQuery({files.begin(), files.end()}));
+    changes.added.append_range(job_.moved_rows.Finish() | std::views::as_rvalue);
+    changes.change_files = job_.changes.Finish();
+    return changes;
   }
 
  private:
@@ -170,6 +147,10 @@ Predicate AroundPartitions(const TableDefinition& definition,
 
 }  // namespace
 
+FileChanges EditWork::Run(const WriteContext& write, std::span<const Item> files) const {
+  return RowEditor(write, edits, merge_on_read).Edit(files);
+}
+
 void EditRows(const WriteContext& write, const analyzer::RowChangeQuery& edits, Change& change) {
   const bool deletes = edits.changed_columns.empty() && change.operation != Operation::kMerge;
   const Predicate& filter = edits.query.scans.at(0).request.filter;
@@ -184,7 +165,11 @@ void EditRows(const WriteContext& write, const analyzer::RowChangeQuery& edits, 
     // Once a commit has one change file, readers take all of its changes from such files.
     std::ranges::move(std::exchange(whole, {}), std::back_inserter(partial));
   }
-  RowEditor(write, edits, change.operation).Edit(partial, change);
+  const std::string obstacle = change.operation == Operation::kMerge
+                                   ? MergeObstacle(write.context, edits.query)
+                                   : EditObstacle(edits.query);
+  const EditWork work{edits, MergesOnRead(write.rules, change.operation)};
+  Absorb(RunWork(write, work, partial, obstacle), change);
   RemoveFiles(write.context, whole, change);
 }
 

@@ -39,9 +39,6 @@ class RowEraser {
   void Distrust() { trusted_.clear(); }
 
  private:
-  void FindMatches(const WriteContext& write, const analyzer::RowChangeQuery& rows,
-                   const std::vector<TaintedFile*>& files) const;
-
   // By path: the files whose rows are known not to match, under `schema_`.
   std::unordered_set<std::string> trusted_;
   Schema schema_;

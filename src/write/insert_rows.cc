@@ -6,8 +6,11 @@
 #include "table/function_scan.h"
 #include "write/constraints.h"
 #include "write/identity_columns.h"
+#include "write/placement.h"
 #include "write/side_files.h"
 #include "write/sort_rows.h"
+#include "write/tasks/executor.h"
+#include "write/tasks/work.h"
 
 namespace sandur::write {
 namespace {
@@ -21,9 +24,7 @@ size_t CountTasks(const Scan& scan, int threads) {
       1, std::min<int64_t>({worthwhile, threads, static_cast<int64_t>(scan.split_count())}));
 }
 
-}  // namespace
-
-Inserted InsertRows(const WriteContext& write, const analyzer::Query& query,
+Inserted InsertHere(const WriteContext& write, const analyzer::Query& query,
                     const InsertOptions& options) {
   const TableDefinition& definition = write.table->definition();
   Constraints constraints(write, AllColumns(definition.schema));
@@ -68,11 +69,45 @@ Inserted InsertRows(const WriteContext& write, const analyzer::Query& query,
   });
 
   Inserted inserted{.change_files = changes.Finish(), .definition = identities.Advance(definition)};
-  for (DataFile& file : files | std::views::join) {
-    inserted.row_count += file.row_count.value_or(0);
-    inserted.files.push_back(std::move(file));
-  }
+  inserted.files.append_range(files | std::views::join | std::views::as_rvalue);
   return inserted;
+}
+
+// Empty if the rows must be written here.
+std::optional<Inserted> InsertOnExecutor(const WriteContext& write, const analyzer::Query& query,
+                                         const InsertOptions& options) {
+  const auto has_files = [](const auto& scan) { return IsDivisible(*scan.source); };
+  if (!Executor::Of(write.context) || std::ranges::none_of(query.scans, has_files)) return {};
+  std::string obstacle = InsertObstacle(query);
+  if (obstacle.empty()) obstacle = InsertObstacle(write.table->schema());
+  if (!obstacle.empty()) {
+    NoticeObstacle(write.context, obstacle);
+    return {};
+  }
+  const auto& [source, request] = query.scans.front();
+  const SourceFiles files = DivideForTasks(write.context, *source, request.filter).value();
+  // With no task, nothing would find out that a constraint cannot be evaluated.
+  if (files.parts.empty()) return {};
+  Change change;
+  Absorb(RunWork(write, InsertWork{query, options, files.origin}, files.parts), change);
+  return Inserted{.files = std::move(change.added), .change_files = std::move(change.change_files)};
+}
+
+}  // namespace
+
+FileChanges InsertWork::Run(const WriteContext& write, std::span<const Item> parts) const {
+  analyzer::Query share = rows;
+  share.scans.at(0).source = OpenParts(write.context, origin, parts);
+  Inserted inserted = InsertHere(write, share, options);
+  return {.added = std::move(inserted.files), .change_files = std::move(inserted.change_files)};
+}
+
+Inserted InsertRows(const WriteContext& write, const analyzer::Query& query,
+                    const InsertOptions& options) {
+  std::optional<Inserted> inserted = InsertOnExecutor(write, query, options);
+  if (!inserted) inserted = InsertHere(write, query, options);
+  for (const DataFile& file : inserted->files) inserted->row_count += file.row_count.value_or(0);
+  return *std::move(inserted);
 }
 
 }  // namespace sandur::write

@@ -2,8 +2,6 @@
 
 #include <arrow/buffer.h>
 #include <arrow/io/file.h>
-#include <arrow/io/memory.h>
-#include <arrow/ipc/api.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
 #include <fcntl.h>
@@ -18,6 +16,7 @@
 #include "datafile/arrow_bridge.h"
 #include "query/engine.h"
 #include "table/function_scan.h"
+#include "write/batches.h"
 
 namespace sandur::write {
 namespace {
@@ -49,16 +48,13 @@ class SpillFile {
   };
 
   Extent Append(const arrow::RecordBatch& batch) {
-    const auto bytes =
-        Unwrap(arrow::ipc::SerializeRecordBatch(batch, arrow::ipc::IpcWriteOptions()));
+    const auto bytes = AsBytes(batch);
     Check(output_->Write(bytes));
     return {std::exchange(size_, size_ + bytes->size()), bytes->size()};
   }
 
-  Batch Read(Extent extent, const std::shared_ptr<arrow::Schema>& schema) const {
-    arrow::io::BufferReader bytes(Unwrap(input_->ReadAt(extent.offset, extent.length)));
-    const arrow::ipc::DictionaryMemo no_dictionaries;
-    return Unwrap(arrow::ipc::ReadRecordBatch(schema, &no_dictionaries, {}, &bytes));
+  Batch Read(Extent extent, const std::vector<Field>& fields) const {
+    return FromBytes(Unwrap(input_->ReadAt(extent.offset, extent.length)), fields);
   }
 
  private:
@@ -100,7 +96,7 @@ class SpooledRows final : public RowSource, public std::enable_shared_from_this<
  private:
   Batch At(size_t index) const {
     if (index < held_.size()) return held_[index];
-    return file_->Read(spilled_[index - held_.size()], ToArrow(schema_.fields));
+    return file_->Read(spilled_[index - held_.size()], schema_.fields);
   }
 
   Schema schema_;

@@ -1,29 +1,25 @@
 #include "write/rewrite_files.h"
 
-#include "core/planned_work.h"
 #include "io/read_ahead.h"
 #include "write/compact_files.h"
-#include "write/file_editor.h"
+#include "write/each_file.h"
 #include "write/row_lineage.h"
+#include "write/tasks/work.h"
 
 namespace sandur::write {
 
-void RewriteFiles(const WriteContext& write, const std::vector<DataFile>& files, Change& change) {
-  EditJob job(write, change.read, {}, /*merge_on_read=*/false);
-  std::vector<std::optional<DataFile>> copies(files.size());
-  const PlannedWork work;
-  for (const DataFile& file : files) work.Expect(static_cast<double>(file.size_bytes));
-  write.context.workers->ForEach(files.size(), [&](size_t i) {
-    write.context.cancellation->Check();
-    FileEditor editor(job, files[i]);
+FileChanges RewriteWork::Run(const WriteContext& write, std::span<const Item> files) const {
+  EditJob job(write, read, {}, /*merge_on_read=*/false);
+  return ForEachFile(write.context, files, [&](const DataFile& file) {
+    FileEditor editor(job, file);
     editor.BeginCopy();
-    copies[i] = editor.Finish().added;
-    work.Advance(static_cast<double>(files[i].size_bytes));
+    return Edited{editor.Finish().added};
   });
+}
+
+void RewriteFiles(const WriteContext& write, const std::vector<DataFile>& files, Change& change) {
+  Absorb(RunWork(write, RewriteWork{change.read}, files), change);
   change.removed.append_range(files);
-  for (std::optional<DataFile>& copy : copies) {
-    if (copy) change.added.push_back(std::move(*copy));
-  }
   LeaveDroppedPartitions(write, change.added);
 }
 

@@ -14,6 +14,7 @@ PLATFORM = "manylinux_2_28_x86_64"
 
 def describe(info: Path, version: str, tag: str) -> None:
     project = tomllib.loads(Path("pyproject.toml").read_text())["project"]
+    extras = project["optional-dependencies"]
     metadata = [
         "Metadata-Version: 2.4",
         f"Name: {project['name']}",
@@ -22,6 +23,12 @@ def describe(info: Path, version: str, tag: str) -> None:
         f"License-Expression: {project['license']}",
         "License-File: LICENSE",
         f"Requires-Python: {project['requires-python']}",
+        *(f"Provides-Extra: {extra}" for extra in extras),
+        *(
+            f'Requires-Dist: {need}; extra == "{extra}"'
+            for extra in extras
+            for need in extras[extra]
+        ),
         "Description-Content-Type: text/markdown",
         "",
         Path(project["readme"]).read_text(encoding="utf-8"),

@@ -113,6 +113,10 @@ std::shared_ptr<Storage> TableStorage::For(const std::string& location) const {
   return Route(location);
 }
 
+StorageOptions TableStorage::OptionsAt(const std::string& location) const {
+  return sandur::OptionsAt(For(location), location);
+}
+
 std::shared_ptr<InputFile> TableStorage::Open(const std::string& location) const {
   return For(location)->Open(location);
 }

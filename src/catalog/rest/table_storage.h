@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "catalog/rest/server.h"
+#include "io/portable_storage.h"
 
 namespace sandur::catalog::rest {
 
@@ -22,7 +23,7 @@ struct Grant {
 };
 
 // One table's files, each reached with the credentials that were vended for its location.
-class TableStorage final : public Storage {
+class TableStorage final : public Storage, public PortableStorage {
  public:
   // Until told otherwise it is the catalog's own storage.
   explicit TableStorage(std::shared_ptr<Server> server);
@@ -31,6 +32,8 @@ class TableStorage final : public Storage {
   void Use(const Grant& grant, const std::function<Grant()>& reload);
   // From now on, whatever opens or writes a file throws `reason`.
   void Refuse(Error reason);
+
+  StorageOptions OptionsAt(const std::string& location) const override;
 
   std::shared_ptr<InputFile> Open(const std::string& location) const override;
   std::optional<FileInfo> Stat(const std::string& location) const override;

@@ -33,13 +33,6 @@ std::map<std::string, size_t> PositionsByName(const std::vector<Field>& fields) 
   return positions;
 }
 
-struct CsvFile {
-  std::string path;
-  CsvLayout layout;
-  // The cell that holds each column, by folded name.
-  std::map<std::string, size_t> cells{};
-};
-
 // One file's rows, each checked for width.
 class Rows {
  public:
@@ -162,9 +155,11 @@ class CsvFiles final : public FileSet {
       : context_(std::move(context)),
         options_(spec.options),
         on_bad_value_(spec.on_bad_value),
-        values_(options_, {}) {
+        values_(options_, {}),
+        files_(std::move(spec.detected)) {
     const bool may_rename = spec.fields && !spec.match_by_name && options_.contains("header");
     if (spec.fields && !spec.match_by_name) fields_ = *spec.fields;
+    if (!files_.empty()) return;
     for (const std::string& path : spec.paths) {
       CsvFile& file = files_.emplace_back(path, DetectCsvLayout(context_, path, spec));
       if (file.layout.width == 0) continue;
@@ -189,6 +184,8 @@ class CsvFiles final : public FileSet {
     return std::make_unique<CsvReader>(context_, files_[piece.file], options_, fields,
                                        on_bad_value_);
   }
+
+  std::optional<CsvFile> Detected(size_t file) const override { return files_[file]; }
 
  private:
   void CheckFlat() const {

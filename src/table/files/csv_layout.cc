@@ -6,6 +6,7 @@
 
 #include "core/schema.h"
 #include "core/text.h"
+#include "table/files/file_set.h"
 #include "table/files/type_guess.h"
 
 namespace sandur::files {

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "table/files/csv_records.h"
-#include "table/files/file_set.h"
 
 namespace sandur::files {
+
+struct FileSetSpec;
 
 // How one CSV file is laid out.
 struct CsvLayout {
@@ -21,6 +23,13 @@ struct CsvLayout {
   int64_t first_line = 1;
   // Then quotes do not tell an empty string from NULL.
   bool quotes_everything = false;
+};
+
+struct CsvFile {
+  std::string path;
+  CsvLayout layout;
+  // The cell that holds each column, by folded name.
+  std::map<std::string, size_t> cells{};
 };
 
 // Settles from the file's first records whatever the options leave open. Throws where two readings

@@ -9,6 +9,7 @@
 #include "core/schema.h"
 #include "datafile/batch.h"
 #include "table/file_source.h"
+#include "table/files/csv_layout.h"
 
 namespace sandur::files {
 
@@ -41,6 +42,8 @@ class FileSet {
   // `fields` are some of fields(), by name. The reader must not outlive this object.
   virtual std::unique_ptr<BatchReader> Read(const Piece& piece,
                                             const std::vector<Field>& fields) const = 0;
+  // What was detected in a CSV file.
+  virtual std::optional<CsvFile> Detected(size_t /*file*/) const { return {}; }
 };
 
 struct FileSetSpec {
@@ -50,6 +53,8 @@ struct FileSetSpec {
   Properties options;
   bool match_by_name = false;
   OnBadValue on_bad_value{};
+  // If there is one for each path, nothing is detected again.
+  std::vector<CsvFile> detected{};
 };
 
 // The field that a header cell or key means: by name, or else by `Last Name` for `last_name`.

@@ -33,12 +33,16 @@ Number Modulo(Arithmetic op, Number a, Number b, Remainder remainder) {
   return op == kPositiveModulo && rest < 0 ? remainder(rest + b, b) : rest;
 }
 
-Int128 OnIntegers(Arithmetic op, Int128 a, Int128 b) {
+Int128 OnIntegers(Arithmetic op, Int128 a, Int128 b, TypeKind kind) {
   if (op == kAdd) return a + b;
   if (op == kSubtract) return a - b;
   if (op == kMultiply) return a * b;
   if (b == 0) throw DivideByZero();
-  return op == kIntegerDivide ? a / b : Modulo(op, a, b, std::modulus<>());
+  if (op == kIntegerDivide) return a / b;
+  // The sum inside pmod wraps around, even in ANSI mode.
+  return Modulo(op, a, b, [kind](Int128 x, Int128 y) {
+    return (kind == kLong ? static_cast<int64_t>(x) : static_cast<int32_t>(x)) % y;
+  });
 }
 
 double OnReals(Arithmetic op, double a, double b) {
@@ -82,7 +86,8 @@ Datum Compute(const Arguments& args) {
   const Type& type = args.type(0);
   if (type.kind == kDecimal) return {OnDecimals(op, args)};
   if (type.IsIntegral()) {
-    return {FitInteger(OnIntegers(op, args[0].integer(), args[1].integer()), args.result_type())};
+    return {FitInteger(OnIntegers(op, args[0].integer(), args[1].integer(), type.kind),
+                       args.result_type())};
   }
   const double result = OnReals(op, args[0].real(), args[1].real());
   return {type.kind == kFloat ? static_cast<float>(result) : result};

@@ -45,7 +45,7 @@ double LogOfSumWithRoot(double x, double added) {
   return strict::Log(x + std::sqrt(x * x + added));
 }
 
-double Acosh(double x) { return LogOfSumWithRoot(x, -1); }
+double Acosh(double x) { return x < 1 ? NAN : LogOfSumWithRoot(x, -1); }
 double Asinh(double x) { return x < 0 && std::isinf(x * x) ? -Asinh(-x) : LogOfSumWithRoot(x, 1); }
 double Atanh(double x) { return 0.5 * (strict::Log1p(x) - strict::Log1p(-x)); }
 // Adding zero turns -0.0 into 0.0.

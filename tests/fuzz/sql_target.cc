@@ -157,7 +157,7 @@ class Script {
       }
       return found;
     };
-    const auto [edits, inserts, filter] =
+    const auto [edits, inserts, matches, filter] =
         analyzer::AnalyzeMerge(environment_, {merge, Target(merge.table, merge.alias), source,
                                               SchemaOnly(source.query.output), Policy(),
                                               merge.schema_evolution, summarise});

@@ -261,7 +261,8 @@ def test_a_column_stored_as_required_stays_so_until_it_is_set(shell, tmp_path):
     rows = rows.cast(pa.schema(field.with_nullable(False) for field in rows.schema))
     table = Table(shell, tmp_path / "t", rows, max_rows_per_page=40, use_dictionary=False)
     table.execute("DELETE FROM $t WHERE id = 0")
-    assert set(new_pages(table.first, table.file).values()) == {1}
+    # The new page of flags happens to have the bytes of another.
+    assert new_pages(table.first, table.file) == dict.fromkeys(rows.column_names, 1) | {"flag": 0}
     table.execute("UPDATE $t SET tags = NULL, text = NULL WHERE id = 1")
     found = pq.read_table(table.file)
     assert [field.name for field in found.schema if field.nullable] == ["text", "tags"]

@@ -118,8 +118,11 @@ TEST_F(WriterTest, UsesADictionaryOnlyWhileItPays) {
   const auto index = std::static_pointer_cast<parquet::Int64ColumnIndex>(
       file->GetPageIndexReader()->RowGroup(0)->GetColumnIndex(1));
   EXPECT_EQ(index->boundary_order(), parquet::BoundaryOrder::Ascending);
-  EXPECT_THAT(index->min_values(), ElementsAre(0, 32'768, 65'536, 98'304));
-  EXPECT_THAT(index->max_values(), ElementsAre(32'767, 65'535, 98'303, kRows - 1));
+  ASSERT_EQ(index->min_values().size(), 13);
+  for (int64_t page = 0; page < 13; ++page) {
+    EXPECT_EQ(index->min_values()[page], page * 8192);
+    EXPECT_EQ(index->max_values()[page], std::min((page + 1) * 8192, kRows) - 1);
+  }
 }
 
 TEST_F(WriterTest, GivesNoBoundsThatWouldHideANaNAndShortensLongOnes) {

@@ -110,7 +110,7 @@ TEST(Expression, HasSparksShape) {
            {"trim(LEADING 'x' FROM s)", "(ltrim x s)"},
            {"trim(BOTH FROM s)", "(trim s)"},
            {"substring(s FROM 1 FOR 2)", "(substring s 1 2)"},
-           {"position('a' IN s)", "(position a s)"},
+           {"position('a' IN s)", "(locate a s)"},
            {"dateadd(DAY, f(1, 2), t)", "(timestampadd DAY (f 1 2) t)"},
            {"datediff(day, f(1, 2))", "(datediff day (f 1 2))"},
            {"struct(a, 1 AS b, c)", "row3"},

@@ -60,7 +60,7 @@ int64_t FirstDay(WallClock time, Unit unit) {
 Datum TruncateDate(const Arguments& args) {
   const auto unit = FindUnit(args[1].text());
   if (!unit || (unit->months == 0 && unit->micros <= kMicrosPerDay)) return {};
-  return {FirstDay(WallClock::Of(args, 0), *unit)};
+  return {FitInteger(FirstDay(WallClock::Of(args, 0), *unit), args.result_type())};
 }
 
 Datum TruncateTimestamp(const Arguments& args) {
@@ -69,7 +69,7 @@ Datum TruncateTimestamp(const Arguments& args) {
   const WallClock time = WallClock::Of(args, 1);
   // Within a day the offset is kept, so a repeated hour stays itself.
   if (unit->months == 0 && unit->micros < kMicrosPerDay)
-    return {args[1].integer() - time.micros % unit->micros};
+    return {FitInteger(Int128{args[1].integer()} - time.micros % unit->micros, args.result_type())};
   return {FromWallClock(WallClock{FirstDay(time, *unit)}.local(), args.result_type(), args.zone)};
 }
 
@@ -165,7 +165,9 @@ constexpr Function kFunctions[] = {
      }},
     {"months_between", "timestamp, timestamp, boolean=true -> double", MonthsBetween},
     {"last_day", "date -> date",
-     [](const Arguments& args) { return Datum{LastDay(WallClock::Of(args, 0))}; }},
+     [](const Arguments& args) {
+       return Datum{FitInteger(LastDay(WallClock::Of(args, 0)), args.result_type())};
+     }},
     {"trunc", "date, string -> date", TruncateDate},
     {"date_trunc", "string, timestamp -> timestamp", TruncateTimestamp},
     {"timestampadd", "string, bigint, datetime",

@@ -1,6 +1,7 @@
 #include "analyzer/cast.h"
 #include "analyzer/functions.h"
 #include "analyzer/library/time_format.h"
+#include "analyzer/numbers.h"
 #include "analyzer/types.h"
 #include "core/calendar.h"
 #include "core/text.h"
@@ -63,7 +64,7 @@ Datum NextDay(const Arguments& args) {
     const std::string name =
         ToLower(FormatTime(args[0].integer() + ahead, args.type(0), "EEEE", args.zone));
     if (wanted == name || wanted == name.substr(0, 2) || wanted == name.substr(0, 3))
-      return {args[0].integer() + ahead};
+      return {FitInteger(args[0].integer() + ahead, args.result_type())};
   }
   throw Error(errc::kInvalidParameterValue,
               Format("{} is not a day of the week", QuoteString(args[1].text())));

@@ -229,9 +229,13 @@ TEST_F(SplicerTest, EditsRowsThatSpanPages) {
   const auto writer = parquet::ParquetFileWriter::Open(
       arrow::io::FileOutputStream::Open(source).ValueOrDie(),
       std::static_pointer_cast<GroupNode>(GroupNode::Make("root", Repetition::REQUIRED, {list})),
-      parquet::WriterProperties::Builder().data_pagesize(1)->disable_write_page_index()->build());
+      parquet::WriterProperties::Builder()
+          .data_pagesize(8)
+          ->disable_dictionary()
+          ->disable_write_page_index()
+          ->build());
   auto& column = dynamic_cast<parquet::Int32Writer&>(*writer->AppendRowGroup()->NextColumn());
-  // Four rows of five elements, in pages of at most two.
+  // Four rows of five elements, in pages of two or three.
   for (int32_t at = 0; at < 20; at += 2) {
     const std::array<int32_t, 2> values = {at, at + 1};
     const std::array<int16_t, 2> definitions = {3, 3};
@@ -243,7 +247,7 @@ TEST_F(SplicerTest, EditsRowsThatSpanPages) {
     const auto metadata = parquet::ParquetFileReader::OpenFile(path)->metadata();
     return metadata->RowGroup(0)->ColumnChunk(0)->encoding_stats().back().count;
   };
-  ASSERT_GE(data_pages(source), 10);
+  ASSERT_GE(data_pages(source), 8);
 
   const std::vector<Field> fields = ParquetReader(context_, source).FileFields();
   for (int64_t deleted = 0; deleted < 4; ++deleted) {
@@ -259,7 +263,7 @@ TEST_F(SplicerTest, EditsRowsThatSpanPages) {
       const std::string spliced = Splice(source, {.fields = fields}, {{0, edits}}).value().path;
       EXPECT_TRUE(
           SameRows(ReadForeign(spliced, fields), FromJson(fields, "[" + Join(rows, ",") + "]")));
-      EXPECT_GE(data_pages(spliced), 6);
+      EXPECT_GE(data_pages(spliced), 5);
     }
   }
 }

@@ -94,7 +94,7 @@ def main() -> None:
     report.heading(f"{options.rows:,} customers", peers)
     print(
         "Times are the median (least-most) after a warm-up. An engine that took over\n"
-        f"{PATIENCE_SECONDS} s ran once. Only Sandur fsyncs. Cold times include start-up and exit.\n"
+        f"{PATIENCE_SECONDS} s ran once. Only Sandur fsyncs. Cold times include start and exit.\n"
         "The floor is the time to copy and fsync the files that the statement replaced.\n"
         "Every answer was right, and so was every row after the copy-on-write changes."
     )

@@ -371,7 +371,8 @@ def start_sandur(root: Path, table_format: str, stack: ExitStack | None) -> Sand
     """Warm, and kept running by `stack`, or cold without one."""
     folder = root / f"{'warm' if stack else 'cold'}-{table_format}"
     sandur = Sandur(folder, SANDUR_CONF | {"sandur.threads": str(CORES)})
-    return SandurEngine(table_format, sandur, stack and stack.enter_context(Shell(sandur, "jsonl")))
+    shell = stack.enter_context(Shell(sandur, "jsonl")) if stack else None
+    return SandurEngine(table_format, sandur, shell)
 
 
 def start_engines(root: Path, stack: ExitStack) -> list[Engine]:

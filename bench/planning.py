@@ -210,7 +210,7 @@ def main() -> None:
     report.heading("Planning", ["pyspark", "pyiceberg", "deltalake", "pysail"])
     report.table(
         f"Milliseconds to fetch one row from {options.files:,} files, in a running process: median "
-        f"(least-most). Cold opens the table, and {WARM_QUERIES} warm queries for other rows follow. "
+        f"(least-most). Cold opens the table, and {WARM_QUERIES} queries for other rows follow. "
         f"An engine starts no round after {options.limit:g} s. None writes anything.",
         ["Engine", "Format", "Rounds", "Cold", "Warm", "Peak MiB"],
         (

@@ -112,7 +112,7 @@ def edit_one_file(s3: S3, rows: int, ours: bool) -> Iterator[list[str]]:
     where = f"WHERE c_customer_id = '{business_key(key)}'"
     edits = {
         "update one column": f"UPDATE {table} SET c_email_address = 'x' {where}",
-        "update two columns": f"UPDATE {table} SET c_last_name = 'y', c_email_address = 'y' {where}",
+        "update two": f"UPDATE {table} SET c_last_name = 'y', c_email_address = 'y' {where}",
         "delete": f"DELETE FROM {table} {where}",
     }
     # Each thread would load a file of its own.

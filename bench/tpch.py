@@ -149,7 +149,7 @@ def print_report(engines: list[Engine], options: argparse.Namespace) -> None:
         for number in tpch.QUERIES
     ]
     report.table(
-        f"Milliseconds: the median of {options.rounds} rounds, or {options.spark_rounds} for Spark.",
+        f"Milliseconds: median of {options.rounds} rounds, or {options.spark_rounds} for Spark.",
         ["Query", *(f"{engine.name}, {engine.format}" for engine in engines)],
         [*rows, ["total", *(f"{1000 * engine.total():.0f}" for engine in engines)]],
     )

@@ -45,13 +45,13 @@ Int128 OnIntegers(Arithmetic op, Int128 a, Int128 b, TypeKind kind) {
   });
 }
 
-double OnReals(Arithmetic op, double a, double b) {
+template <typename Real>
+double OnReals(Arithmetic op, Real a, Real b) {
   if (op == kAdd) return a + b;
   if (op == kSubtract) return a - b;
   if (op == kMultiply) return a * b;
   if (b == 0) throw DivideByZero();
-  return op == kDivide ? a / b
-                       : Modulo(op, a, b, [](double x, double y) { return std::fmod(x, y); });
+  return op == kDivide ? a / b : Modulo(op, a, b, [](Real x, Real y) { return std::fmod(x, y); });
 }
 
 Value OnDecimals(Arithmetic op, const Arguments& args) {
@@ -89,8 +89,8 @@ Datum Compute(const Arguments& args) {
     return {FitInteger(OnIntegers(op, args[0].integer(), args[1].integer(), type.kind),
                        args.result_type())};
   }
-  const double result = OnReals(op, args[0].real(), args[1].real());
-  return {type.kind == kFloat ? static_cast<float>(result) : result};
+  if (type.kind != kFloat) return {OnReals(op, args[0].real(), args[1].real())};
+  return {OnReals(op, static_cast<float>(args[0].real()), static_cast<float>(args[1].real()))};
 }
 
 ExprPtr Operation(Arithmetic op, Exprs operands, Type type, std::string sql) {

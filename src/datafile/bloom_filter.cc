@@ -116,7 +116,7 @@ std::shared_ptr<InputFile> Prefetch(const InputFile& input,
 template <typename Float>
 void BloomFilterBuilder::AddEquals(std::string_view value) {
   Float number = 0;
-  std::memcpy(&number, value.data(), sizeof number);
+  std::memcpy(&number, value.begin(), sizeof number);
   if (number != 0 && !std::isnan(number)) return;
   number = number == 0 ? -number : std::numeric_limits<Float>::quiet_NaN();
   hashes_.push_back(HashOf({reinterpret_cast<const char*>(&number), sizeof number}));

@@ -21,8 +21,8 @@ template <typename T>
 bool IsBelowAs(std::string_view a, std::string_view b) {
   T left{};
   T right{};
-  std::memcpy(&left, a.data(), std::min(a.size(), sizeof left));
-  std::memcpy(&right, b.data(), std::min(b.size(), sizeof right));
+  std::memcpy(&left, a.begin(), std::min(a.size(), sizeof left));
+  std::memcpy(&right, b.begin(), std::min(b.size(), sizeof right));
   return std::is_lt(std::strong_order(left, right));
 }
 

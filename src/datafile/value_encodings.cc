@@ -79,7 +79,7 @@ T FromBytes(std::string_view bytes) {
     return T(reinterpret_cast<const uint8_t*>(bytes.data()));
   } else {
     T value{};
-    std::memcpy(&value, bytes.data(), sizeof value);
+    std::memcpy(&value, bytes.begin(), sizeof value);
     return value;
   }
 }

@@ -38,7 +38,7 @@ class Operand {  // NOLINT(cppcoreguidelines-pro-type-member-init)
       bool fits = true;
       for (size_t row = 0; row < rows; ++row) {
         const Stored value = IsValid(validity_, row) ? LoadAs<Stored>(data, row) : 0;
-        copy_[row] = static_cast<int64_t>(value);
+        copy_[row] = static_cast<int64_t>(value);  // NOLINT(bugprone-signed-char-misuse): a number.
         fits &= copy_[row] == value;
       }
       return fits;

@@ -193,3 +193,16 @@ def test_pip_builds_from_source(source, tmp_path):
     query = ["--warehouse", "lake", "--format", "csv", "-e", "SELECT count(*) AS n FROM people"]
     assert run(installed / "sandur", *query, cwd=tmp_path) == "n\n1\n"
     shutil.rmtree(tmp_path)
+
+
+def test_ray_is_an_extra_that_the_command_asks_for(wheel, tmp_path):
+    script = "from importlib.metadata import requires; print(requires('sandur'))"
+    assert (
+        run(wheel / "python", "-c", script, cwd=tmp_path) == """['ray>=2.61; extra == "ray"']\n"""
+    )
+    statements = "CREATE TABLE t AS SELECT * FROM range(5); DELETE FROM t WHERE id % 2 = 0"
+    command = [wheel / "sandur", "--conf", "sandur.executor=ray", "-e", statements]
+    done = subprocess.run(command, cwd=tmp_path, env=BARE, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "Inserted 5 rows" in done.stderr
+    assert "[UNSUPPORTED_FEATURE] the executor `ray` needs the package ray" in done.stderr

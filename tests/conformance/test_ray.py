@@ -271,7 +271,9 @@ def test_the_command(lake, tmp_path):
     options = ["--properties-file", str(tmp_path / "ray.conf"), "--format=csv"]
     done = run_command(lake, module_folder(), *options, "-e", f"EXPLAIN {delete}; {delete}")
     assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "Runs on ray")
-    assert [line.partition(",")[0] for line in done.stderr.splitlines()][1:] == ["Deleted 2000 rows"]
+    assert [line.partition(",")[0] for line in done.stderr.splitlines()][1:] == [
+        "Deleted 2000 rows"
+    ]
     assert len(lake.rows(table)) == 2000
 
 

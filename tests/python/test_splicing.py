@@ -295,7 +295,7 @@ def test_a_damaged_page_is_reported_and_a_damaged_index_is_not_believed(shell, s
     )
     sound = table.file.read_bytes()
     table.file.write_bytes(sound.replace(b"name-25-end", b"name-XX-end"))
-    with pytest.raises(SandurError, match="first.parquet") as refusal:
+    with pytest.raises(SandurError, match=r"first\.parquet") as refusal:
         sandur.execute(f"DELETE FROM {table.name} WHERE id = 26")
     assert refusal.value.code == "CORRUPT_FILE"
 

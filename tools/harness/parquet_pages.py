@@ -1,4 +1,4 @@
-"""Takes a Parquet file apart page by page, and checks all that it says of itself against its rows."""
+"""Takes a Parquet file apart page by page, and checks what it says of itself against its rows."""
 
 import io
 import itertools
@@ -194,7 +194,7 @@ def values_of(entries: list[Entry]) -> list[Any]:
 def check_bounds(chunk: Chunk, lower: bytes, upper: bytes, entries: list[Entry]) -> None:
     """They are the least and the greatest value, or those cut short: never some other value."""
     values = values_of(entries)
-    assert all(value == value for value in values), "bounds would hide a NaN"  # noqa: PLR0124
+    assert all(value == value for value in values), "bounds would hide a NaN"
     low, high, least, most = chunk.value_of(lower), chunk.value_of(upper), min(values), max(values)
     assert low == least or (len(lower) >= SHORTEST_CUT and least.startswith(low))
     assert high == most or (len(upper) >= SHORTEST_CUT and high > most >= high[:-4])
@@ -252,8 +252,8 @@ def check_indexes(chunk: Chunk, parts: list[list[Entry]]) -> None:
     ]
     for lower, upper, part in bounded:
         check_bounds(chunk, lower, upper, part)
-    for side in (0, 1):
-        bounds = [chunk.value_of(page[side]) for page in bounded]
+    for stored in ([lower for lower, _, _ in bounded], [upper for _, upper, _ in bounded]):
+        bounds = list(map(chunk.value_of, stored))
         assert index[4] == 0 or bounds == sorted(bounds, reverse=index[4] == 2)
 
 

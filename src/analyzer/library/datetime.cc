@@ -107,7 +107,8 @@ Datum MonthsBetween(const Arguments& args) {
   const auto months = static_cast<double>((a.year() - b.year()) * 12 + a.month() - b.month());
   if (a.day() == b.day() || (a.days == LastDay(a) && b.days == LastDay(b))) return {months};
   const auto seconds = [&](WallClock time, size_t index) {
-    const int64_t midnight = args.zone.ToInstant(time.days * kMicrosPerDay);
+    const int64_t midnight =
+        FromWallClock(WallClock{time.days}.local(), args.type(index), args.zone);
     return time.day() * 86'400 + (args[index].integer() - midnight) / kMicrosPerSecond;
   };
   const double exact = months + static_cast<double>(seconds(a, 0) - seconds(b, 1)) / (31 * 86'400);

@@ -157,9 +157,11 @@ ExprPtr Mode(const Call& call) {
   const bool wraps = value->type.IsFloating();
   Exprs args = {wraps ? Case({Not(IsNullTest(value))}, {MakeStruct({"value"}, {value})}) : value};
   const ExprPtr key = Sortable(value);
-  if (flag(1)) args.push_back(key);
+  // DuckDB would take a constant for a percentile's share, and negate it.
+  const bool breaks_ties = flag(1) && (value->nondeterministic || Contains(*value, Op::kColumn));
+  if (breaks_ties) args.push_back(key);
   const char* order = flag(2) ? " ORDER BY $1 DESC" : " ORDER BY $1";
-  ExprPtr mode = Aggregate(Format("mode($0{})", flag(1) ? order : ""), args, args[0]->type);
+  ExprPtr mode = Aggregate(Format("mode($0{})", breaks_ties ? order : ""), args, args[0]->type);
   return wraps ? FieldAt(mode, 0) : mode;
 }
 

@@ -187,7 +187,7 @@ Datum OnTimes(const Arguments& args) { return LambdaRunner(args, 2)({&args[0], &
 
 template <Arithmetic op>
 ExprPtr TryOperate(const Call& call) {
-  const ExprPtr strict = Operate<op>(call);
+  ExprPtr strict = Operate<op>(call);
   if (strict->kernel == ArithmeticKernel(op))
     return KernelCall(OrNull<OnNumbers<op>>, strict->args, strict->type);
   // Past the last date, Spark neither fails nor gives NULL but starts again from the first.

@@ -162,7 +162,7 @@ double Expm1(double x) {
                                   -7.93650757867487942473e-05,
                                   4.00821782732936239552e-06,
                                   -2.01099218183624371326e-07};
-  if (!(x > -38.9 && x < 710) || Top(x) < 0x3C900000) return std::expm1(x);
+  if (std::isnan(x) || x <= -38.9 || x >= 710 || Top(x) < 0x3C900000) return std::expm1(x);
   const auto [turns, high, low] = Reduced(x);
   const double r = high - low;
   const double half_square = r * (0.5 * r);

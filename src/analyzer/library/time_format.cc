@@ -44,7 +44,9 @@ std::string TakeQuoted(std::string_view& rest) {
   }
   std::string text;
   for (size_t at = 1; at < rest.size(); ++at) {
-    if (rest[at] == '\'' && !rest.substr(++at).starts_with('\'')) {
+    const bool is_quote = rest[at] == '\'';
+    if (is_quote) ++at;
+    if (is_quote && !rest.substr(at).starts_with('\'')) {
       rest.remove_prefix(at);
       return text;
     }

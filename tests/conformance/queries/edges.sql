@@ -71,3 +71,4 @@ to_variant_object(<<map('b', 1.50, 'a', NULL)|struct(DATE'2024-01-01' AS z, X'41
 from_csv(<<'1,x,2.5'|'1'|'1,x,2,3'|''|',,'|' 1, x , 2 '|'"1","a,b",""'|'x,"",nan'|'#1,x,Inf'|'+1,null,1d'>>, <<'a INT, b STRING, c DOUBLE'|'a STRING, b BOOLEAN, c DECIMAL(2,0)'>>)
 to_csv(struct(<<NULL + 1|''|' a '|' '|'a,b'|'a"b'|'a;b'|1e10|0.00000001|true|DATE'2024-01-01'|TIMESTAMP'2024-01-01'|TIMESTAMP_NTZ'2024-01-01'>>, 1)<<|, map('sep', ';')>>)
 pmod(<<-5|-5L|-5S|-5Y>>, <<int(-2147483647 - 1)|-2147483647|-9223372036854775807L|-128Y|-32768S>>)
+pmod(<<-3.5F|3.5F|-1e-30F>>, <<1e10F|-1e10F|1F>>)

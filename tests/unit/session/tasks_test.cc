@@ -40,6 +40,11 @@ constexpr const char* kSetup =
     "CREATE TABLE n.s USING delta PARTITIONED BY (p) AS "
     "SELECT int(id) AS id, int(id) AS n, chr(120 + id % 3) AS p FROM range(30, 60)";
 
+constexpr const char* kMerge =
+    "MERGE INTO ${t} t USING n.s s ON t.id = s.id WHEN MATCHED AND s.p = 'x' THEN DELETE "
+    "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED AND s.id < 55 THEN INSERT * "
+    "WHEN NOT MATCHED BY SOURCE AND t.id < 5 THEN UPDATE SET n = -1";
+
 class Tasks : public ::testing::Test {
  protected:
   explicit Tasks(const Layout& layout = kDelta) : lake_(layout, kSetup) {
@@ -106,9 +111,7 @@ TEST_P(TasksOn, ChangeRowsAsThreadsDo) {
            "DELETE FROM ${t} WHERE id % 4 = 1 OR n IS NULL",
            "INSERT INTO ${t} SELECT id + 100, n, upper(p) FROM ${t} WHERE id < 30",
            "CREATE TABLE ${u} ${using} AS SELECT id, n / 3 AS third, p FROM n.s",
-           "MERGE INTO ${t} t USING n.s s ON t.id = s.id WHEN MATCHED AND s.p = 'x' THEN DELETE "
-           "WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED AND s.id < 55 THEN INSERT * "
-           "WHEN NOT MATCHED BY SOURCE AND t.id < 5 THEN UPDATE SET n = -1",
+           kMerge,
            "OPTIMIZE ${t}",
            "OPTIMIZE ${t} ZORDER BY (id, n)",
            "ERASE FROM ${t} WHERE id IN (2, 5, 31)",

@@ -9,6 +9,7 @@
 #include "table/erasure.h"
 #include "table/table_source.h"
 #include "write/erase_rows.h"
+#include "write/tasks/executor.h"
 
 namespace sandur::command {
 namespace {
@@ -138,6 +139,8 @@ class Eraser {
                     .out_of_reach = {"backups and other copies",
                                      "bucket versioning, disk snapshots and freed disk blocks"}};
     for (const SweptFile& file : removed) receipt.bytes_removed += file.size_bytes;
+    if (write::Executor::Of(transaction_.context()))
+      receipt.out_of_reach.emplace_back("the executor's memory and spill files");
     receipt.out_of_reach.append_range(history_.out_of_reach);
     receipt.out_of_reach.append_range(leftovers_.OutOfReach());
     return receipt;

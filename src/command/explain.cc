@@ -106,11 +106,11 @@ Explanation Explained(Transaction& transaction, const sql::Merge& statement) {
        .evolves = statement.schema_evolution});
   Explanation merge{.plan = Format("Merge into {}\n  Source\n{}", target.Display(),
                                    analyzer::PlanText(source.query, 2)),
+                    .obstacle = write::MergeObstacle(context, queries),
                     .proviso = Format(", if the source that the driver computes is within {} bytes",
                                       write::MostBroadcastBytes(*context.settings))};
   const auto add = [&](const char* title, const analyzer::Query& query) {
     merge.plan += Format("  {}\n{}", title, analyzer::PlanText(query, 2));
-    if (merge.obstacle.empty()) merge.obstacle = write::MergeObstacle(context, query);
   };
   if (queries.edits) add("Update or delete", queries.edits->query);
   if (queries.inserts) add("Insert", *queries.inserts);

@@ -12,6 +12,7 @@
 #include "write/broadcast.h"
 #include "write/edit_rows.h"
 #include "write/merge_source.h"
+#include "write/placement.h"
 
 namespace sandur::command {
 namespace {
@@ -85,11 +86,13 @@ Outcome Run(Transaction& transaction, const sql::Merge& statement) {
        .summarise = [&](const analyzer::Query& keys) {
          return write::SummariseKeys(keys.output.size(), *engine.Run(keys));
        }});
+  const write::WriteContext placed =
+      write::Placed(write, write::MergeObstacle(write.context, queries));
   if (queries.edits) {
     RequireMutableRows(write);
-    write::EditRows(write, *queries.edits, change);
+    write::EditRows(placed, *queries.edits, change);
   }
-  if (queries.inserts) AddRows(write, write::RowsToInsert(write, queries), change);
+  if (queries.inserts) AddRows(placed, write::RowsToInsert(placed, queries), change);
   change.read_filter = queries.read_filter;
   return {.summary = transaction.Commit(*table.target.table, std::move(change), staged)};
 }

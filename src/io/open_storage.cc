@@ -41,7 +41,14 @@ class StorageByScheme final : public CachingStorage, public PortableStorage {
   }
 
   StorageOptions OptionsAt(const std::string& /*location*/) const override {
-    return {options_.renew ? options_.renew() : options_.properties, options_.setting_prefix};
+    Properties properties = options_.renew ? options_.renew() : options_.properties;
+    // The rest are for the catalog, and may be its secrets.
+    std::erase_if(properties, [](const auto& property) {
+      const std::string& key = property.first;
+      return !key.starts_with("s3.") && !key.starts_with("client.") &&
+             !key.starts_with("hadoop.fs.s3a.");
+    });
+    return {std::move(properties), options_.setting_prefix};
   }
 
   std::shared_ptr<InputFile> Open(const std::string& location) const override {

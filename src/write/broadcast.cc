@@ -6,7 +6,6 @@
 #include "datafile/arrow_bridge.h"
 #include "table/deletion_vector.h"
 #include "table/table_source.h"
-#include "write/placement.h"
 #include "write/tasks/executor.h"
 #include "write/tasks/work.h"
 
@@ -75,7 +74,7 @@ std::shared_ptr<Positions> MatchWork::Run(const WriteContext& write,
 
 analyzer::Query RowsToInsert(const WriteContext& write, const analyzer::MergeQueries& queries) {
   analyzer::Query inserts = queries.inserts.value();
-  if (!queries.matches || !MergeObstacle(write.context, inserts).empty()) return inserts;
+  if (!queries.matches || !Executor::Of(write.context)) return inserts;
   const auto target = std::ranges::find_if_not(queries.matches->scans, IsBroadcast);
   Positions matched;
   for (const auto& found :

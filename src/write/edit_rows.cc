@@ -165,11 +165,10 @@ void EditRows(const WriteContext& write, const analyzer::RowChangeQuery& edits, 
     // Once a commit has one change file, readers take all of its changes from such files.
     std::ranges::move(std::exchange(whole, {}), std::back_inserter(partial));
   }
-  const std::string obstacle = change.operation == Operation::kMerge
-                                   ? MergeObstacle(write.context, edits.query)
-                                   : EditObstacle(edits.query);
+  // A MERGE has been placed as a whole.
+  const bool placed = change.operation == Operation::kMerge || partial.empty();
   const EditWork work{edits, MergesOnRead(write.rules, change.operation)};
-  Absorb(RunWork(write, work, partial, obstacle), change);
+  Absorb(RunWork(Placed(write, placed ? "" : EditObstacle(edits.query)), work, partial), change);
   RemoveFiles(write.context, whole, change);
 }
 

@@ -127,7 +127,8 @@ Finding RowEraser::Find(const WriteContext& write, const analyzer::RowChangeQuer
     }
   }
 
-  const auto verdicts = RunWork(write, InspectWork{rows}, suspects, EditObstacle(rows.query));
+  const auto verdicts =
+      RunWork(Placed(write, EditObstacle(rows.query)), InspectWork{rows}, suspects);
   for (const auto [suspect, verdict] : std::views::zip(suspects, verdicts | std::views::join)) {
     // Going on would erase more rows with every look.
     if (verdict.matching && !suspect.reads_footer) {

@@ -80,10 +80,7 @@ std::optional<Inserted> InsertOnExecutor(const WriteContext& write, const analyz
   if (!Executor::Of(write.context) || std::ranges::none_of(query.scans, has_files)) return {};
   std::string obstacle = InsertObstacle(query);
   if (obstacle.empty()) obstacle = InsertObstacle(write.table->schema());
-  if (!obstacle.empty()) {
-    NoticeObstacle(write.context, obstacle);
-    return {};
-  }
+  if (!Executor::Of(Placed(write, obstacle).context)) return {};
   const auto& [source, request] = query.scans.front();
   const SourceFiles files = DivideForTasks(write.context, *source, request.filter).value();
   // With no task, nothing would find out that a constraint cannot be evaluated.

@@ -36,10 +36,14 @@ std::string EditObstacle(const analyzer::Query& edits) {
   return edits.scans.size() == 1 && IsPlain(*edits.plan->root, 0) ? "" : kSubquery;
 }
 
-std::string MergeObstacle(const Context& context, const analyzer::Query& query) {
-  if (query.scans.size() != 2 || !IsPlain(*query.plan->root, 1))
+std::string MergeObstacle(const Context& context, const analyzer::MergeQueries& queries) {
+  const auto is_one_join = [](const analyzer::Query& query) {
+    return query.scans.size() == 2 && IsPlain(*query.plan->root, 1);
+  };
+  const analyzer::Query& first = queries.edits ? queries.edits->query : queries.inserts.value();
+  if (!is_one_join(first) || (queries.inserts && !is_one_join(*queries.inserts)))
     return "a condition or a value has a subquery";
-  if (std::ranges::any_of(query.scans, IsBroadcast)) return "";
+  if (std::ranges::any_of(first.scans, IsBroadcast)) return "";
   return Format("the source takes more than sandur.task.broadcast.bytes, which is {}",
                 MostBroadcastBytes(*context.settings));
 }
@@ -55,9 +59,13 @@ std::string InsertObstacle(const Schema& table) {
   return std::ranges::any_of(table.fields, is_identity) ? "the table has an identity column" : "";
 }
 
-void NoticeObstacle(const Context& context, const std::string& obstacle) {
-  if (Executor::Of(context))
-    context.notice(Format("This runs on the driver, because {}.", obstacle));
+WriteContext Placed(WriteContext write, const std::string& obstacle) {
+  if (obstacle.empty() || !Executor::Of(write.context)) return write;
+  write.context.notice(Format("This runs on the driver, because {}.", obstacle));
+  Properties settings = write.context.settings->values();
+  settings.erase(kExecutorSetting);
+  write.context.settings = std::make_shared<const Settings>(std::move(settings));
+  return write;
 }
 
 bool IsDivisible(const RowSource& source) {

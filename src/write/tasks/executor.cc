@@ -12,7 +12,6 @@
 namespace sandur {
 namespace {
 
-constexpr const char* kSetting = "sandur.executor";
 constexpr const char* kLocal = "local";
 
 struct Registry {
@@ -81,7 +80,7 @@ void RegisterExecutor(const std::string& name, std::shared_ptr<TaskRunner> runne
 namespace write {
 
 std::optional<Executor> Executor::Of(const Context& context) {
-  const std::string name = GetText(context.settings->values(), kSetting).value_or(kLocal);
+  const std::string name = GetText(context.settings->values(), kExecutorSetting).value_or(kLocal);
   if (name == kLocal) return std::nullopt;
   const std::scoped_lock lock(Executors().mutex);
   const auto found = Executors().runners.find(name);

@@ -13,6 +13,8 @@
 
 namespace sandur::write {
 
+inline constexpr const char* kExecutorSetting = "sandur.executor";
+
 struct EncodedJob {
   std::string name;
   std::string plan;

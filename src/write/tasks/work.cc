@@ -6,7 +6,6 @@
 
 #include "core/text.h"
 #include "table/deletion_vector.h"
-#include "write/placement.h"
 #include "write/tasks/build.h"
 #include "write/tasks/executor.h"
 #include "write/tasks/wire.h"
@@ -54,7 +53,7 @@ std::string BuildLine() { return ThisBuild() + "\n"; }
 // A worker has threads of its own and asks no catalog.
 Properties ForWorkers(Properties settings) {
   std::erase_if(settings, [](const auto& setting) {
-    return setting.first == "sandur.executor" || setting.first == "sandur.threads" ||
+    return setting.first == kExecutorSetting || setting.first == "sandur.threads" ||
            setting.first.starts_with("spark.sql.catalog.");
   });
   return settings;
@@ -165,13 +164,12 @@ void Absorb(std::vector<FileChanges> results, Change& change) {
 
 template <typename Work>
 ResultsOf<Work> RunWork(const WriteContext& write, const Work& work,
-                        std::span<const typename Work::Item> items, const std::string& obstacle) {
+                        std::span<const typename Work::Item> items) {
   using Result = typename ResultsOf<Work>::value_type;
   ResultsOf<Work> results;
   if (items.empty()) return results;
   const std::optional<Executor> executor = Executor::Of(write.context);
-  if (!executor || !obstacle.empty()) {
-    NoticeObstacle(write.context, obstacle);
+  if (!executor) {
     results.push_back(work.Run(write, items));
     return results;
   }
@@ -198,9 +196,8 @@ ResultsOf<Work> RunWork(const WriteContext& write, const Work& work,
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): a type cannot have them.
-#define SANDUR_WORK(Work)                                                                         \
-  template ResultsOf<Work> RunWork(const WriteContext&, const Work&, std::span<const Work::Item>, \
-                                   const std::string&)
+#define SANDUR_WORK(Work) \
+  template ResultsOf<Work> RunWork(const WriteContext&, const Work&, std::span<const Work::Item>)
 // NOLINTEND(bugprone-macro-parentheses)
 SANDUR_WORK(EditWork);
 SANDUR_WORK(InsertWork);

@@ -120,11 +120,10 @@ template <typename Work>
 using ResultsOf = std::vector<decltype(std::declval<Work>().Run(std::declval<WriteContext>(), {}))>;
 
 // Gives a result for each share of the items, in their order. There is one share, run here, unless
-// the session has an executor and `obstacle` is empty. New files are staged in `write`.
+// the session has an executor. New files are staged in `write`.
 template <typename Work>
 ResultsOf<Work> RunWork(const WriteContext& write, const Work& work,
-                        std::span<const typename Work::Item> items,
-                        const std::string& obstacle = "");
+                        std::span<const typename Work::Item> items);
 
 // The worker's side of that. `context` has the worker's own threads, memory and cancellation, and
 // `current_error` converts the exception in flight.

@@ -173,6 +173,9 @@ TEST_F(Tasks, TheRestRunsOnTheDriverAndSaysWhy) {
            {"MERGE INTO ${t} t USING (SELECT 1 AS id) s ON t.id = s.id "
             "WHEN MATCHED AND n < (SELECT max(n) FROM n.s) THEN DELETE",
             "has a subquery"},
+           {"MERGE INTO ${t} t USING n.s s ON t.id = s.id WHEN MATCHED THEN DELETE "
+            "WHEN NOT MATCHED THEN INSERT (id, p) VALUES (s.id, (SELECT 'q'))",
+            "has a subquery"},
        }) {
     ExpectAsLocally(statement);
     EXPECT_EQ(runner_->most_tasks, 0) << statement;
@@ -298,6 +301,28 @@ TEST_F(Tasks, CheckAContractAsTheDriverWould) {
   EXPECT_EQ(runner_->most_tasks, 5);
   for (const char* rule : {"wrong-type", "null-value", "too-long", "failed-constraint"})
     EXPECT_THAT(expected, HasSubstr(rule));
+}
+
+TEST_F(Tasks, GetACatalogsKeysForStorageAndNoOtherSecret) {
+  for (const auto& [key, value] : TaskRunner::Conf{{"type", "hadoop"},
+                                                   {"warehouse", files_.path()},
+                                                   {"credential", "me:hush-catalog"},
+                                                   {"s3.secret-access-key", "hush-storage"}})
+    lake_.session().SetConf("spark.sql.catalog.h." + key, value);
+  std::string plan;
+  runner_->attempt = [&](TaskJob& job, size_t task) {
+    plan = job.plan();
+    job.Finish(task, Runner::Result(job, task));
+  };
+  Run("CREATE TABLE h.d.t AS SELECT * FROM n.s");
+  EXPECT_TRUE(plan.contains("hush-storage"));
+  EXPECT_FALSE(plan.contains("hush-catalog"));
+}
+
+TEST_F(Tasks, AreOutOfTheReachOfAnErasure) {
+  std::ostringstream out;
+  lake_.session().Sql("ERASE FROM ${t} WHERE id = 1").Print(out, OutputFormat::kCsv);
+  EXPECT_THAT(out.str(), HasSubstr("the executor's memory"));
 }
 
 TEST_F(Tasks, AnUnknownExecutorIsRefused) {

@@ -3,6 +3,7 @@
 #include "analyzer/cast.h"
 #include "analyzer/pushdown.h"
 #include "analyzer/types.h"
+#include "core/text.h"
 
 namespace sandur::analyzer {
 namespace {
@@ -14,6 +15,33 @@ const Expr& Defined(const Expr& expr, const Definitions& definitions) {
   if (expr.op == Op::kRelabel) return Defined(*expr.args[0], definitions);
   const auto found = expr.op == Op::kColumn ? definitions.find(expr.index) : definitions.end();
   return found == definitions.end() ? expr : Defined(*found->second, definitions);
+}
+
+// A query sees a CHAR padded, but a file may hold it with fewer spaces or none.
+Predicate TestChar(Test test, const Field& field, const std::vector<Value>& values) {
+  constexpr size_t kMostSpellings = 100'000;
+  std::vector<Value> spellings;
+  for (const Value& value : values) {
+    std::string text = std::get<std::string>(value);
+    const auto length = static_cast<int64_t>(CountCodePoints(text));
+    const auto is_below_space = [](unsigned char byte) { return byte < ' '; };
+    if (test == Test::kStartsWith
+            ? text.ends_with(' ')
+            : length != field.type.length || std::ranges::any_of(text, is_below_space) ||
+                  spellings.size() + length > kMostSpellings) {
+      return Predicate::Opaque();
+    }
+    for (spellings.emplace_back(text); text.ends_with(' '); spellings.emplace_back(text))
+      text.pop_back();
+  }
+  const auto of_values = [&](Test op) { return Predicate::Test(op, field, values); };
+  const auto of_spellings = [&](Test op) { return Predicate::Test(op, field, spellings); };
+  if (spellings.size() == values.size()) return of_values(test);
+  if (test == Test::kLess)
+    return Predicate::And({of_values(Test::kLess), of_spellings(Test::kNotIn)});
+  if (test == Test::kGreaterOrEqual)
+    return Predicate::Or({of_values(Test::kGreater), of_spellings(Test::kIn)});
+  return test == Test::kIn || test == Test::kNotIn ? of_spellings(test) : of_values(test);
 }
 
 class Translator {
@@ -112,6 +140,8 @@ class Translator {
     std::vector<Value> scalars;
     scalars.reserve(values.size());
     for (Datum& value : values) scalars.push_back(std::move(value.value));
+    const bool is_padded = field->type.declared == Declared::kChar && expr.op == Op::kColumn;
+    if (is_padded) return TestChar(test, *field, scalars);
     return Predicate::Test(test, *field, std::move(scalars));
   }
 

@@ -1,7 +1,5 @@
 #include "table/file_source.h"
 
-#include <arrow/array/array_binary.h>
-#include <arrow/array/builder_binary.h>
 #include <arrow/record_batch.h>
 
 #include <algorithm>
@@ -14,6 +12,7 @@
 #include "datafile/arrow_bridge.h"
 #include "io/read_ahead.h"
 #include "sandur/error.h"
+#include "table/char_padding.h"
 #include "table/files/file_set.h"
 #include "table/files/listing.h"
 #include "table/files/type_guess.h"
@@ -71,20 +70,6 @@ Properties CheckOptions(const FileFormat& format, const Properties& given) {
 
 // The values of one file's partition columns.
 using Constants = FileConstants;
-
-bool IsChar(const Field& field) { return field.type.declared == Declared::kChar; }
-
-// Hive stores a CHAR without its padding, which Spark adds on reading.
-std::string Padded(std::string_view text, size_t length) {
-  return std::string(text).append(length - std::min(length, CountCodePoints(text)), ' ');
-}
-
-std::shared_ptr<arrow::Array> Padded(const arrow::Array& column, size_t length) {
-  arrow::StringBuilder padded;
-  for (const std::optional<std::string_view> text : dynamic_cast<const arrow::StringArray&>(column))
-    Check(text ? padded.Append(Padded(*text, length)) : padded.AppendNull());
-  return Unwrap(padded.Finish());
-}
 
 // `filter` with its tests of constant columns decided, and without those that the files'
 // statistics cannot judge.
@@ -163,16 +148,16 @@ class PieceReader final : public BatchReader {
 
   Batch Next() override {
     Batch batch = stored_->Next();
-    if (!batch || (constants_.empty() && std::ranges::none_of(fields_, IsChar))) return batch;
+    if (!batch || constants_.empty()) return WithCharsPadded(std::move(batch), fields_);
     arrow::ArrayVector columns;
     int next = 0;
     for (const Field& field : fields_) {
       columns.push_back(constants_.contains(field.id)
                             ? Repeat(constants_.at(field.id), field.type, batch->num_rows())
                             : batch->column(next++));
-      if (IsChar(field)) columns.back() = Padded(*columns.back(), field.type.length);
     }
-    return arrow::RecordBatch::Make(ToArrow(fields_), batch->num_rows(), std::move(columns));
+    return WithCharsPadded(
+        arrow::RecordBatch::Make(ToArrow(fields_), batch->num_rows(), std::move(columns)), fields_);
   }
 
  private:

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "datafile/arrow_bridge.h"
+#include "table/char_padding.h"
 #include "table/function_scan.h"
 
 namespace sandur {
@@ -117,12 +118,27 @@ int64_t OpenFile::CountLiveRows() const {
 
 std::unique_ptr<BatchReader> OpenFile::Read(size_t row_group,
                                             const std::vector<size_t>& columns) const {
-  return Read({row_group, {{0, parquet_.row_groups().at(row_group).row_count}}}, columns);
+  return ReadStored({row_group, {{0, parquet_.row_groups().at(row_group).row_count}}}, columns, {});
 }
 
 std::unique_ptr<BatchReader> OpenFile::Read(const datafile::RowSelection& selection,
                                             const std::vector<size_t>& columns,
                                             const Predicate& filter) const {
+  std::unique_ptr<BatchReader> rows = ReadStored(selection, columns, filter);
+  const std::vector<Field>& fields = snapshot_->schema().fields;
+  const auto is_char = [&](size_t column) {
+    return column < fields.size() && IsChar(fields[column]);
+  };
+  if (std::ranges::none_of(columns, is_char)) return rows;
+  std::vector<Field> chars;
+  chars.reserve(columns.size());
+  for (const size_t column : columns) chars.push_back(is_char(column) ? fields[column] : Field{});
+  return ReaderOf([rows = std::move(rows), chars] { return WithCharsPadded(rows->Next(), chars); });
+}
+
+std::unique_ptr<BatchReader> OpenFile::ReadStored(const datafile::RowSelection& selection,
+                                                  const std::vector<size_t>& columns,
+                                                  const Predicate& filter) const {
   const size_t row_group = selection.row_group;
   const std::vector<Field>& table_fields = snapshot_->schema().fields;
   const size_t width = table_fields.size();

@@ -26,14 +26,18 @@ class OpenFile {
   std::vector<int64_t> Hidden(size_t row_group) const { return hidden_.In(parquet_, row_group); }
   int64_t CountLiveRows() const;
 
-  // The live rows. `columns` index the fields of WithRowAddress.
+  // The live rows as they are stored. `columns` index the fields of WithRowAddress.
   std::unique_ptr<BatchReader> Read(size_t row_group, const std::vector<size_t>& columns) const;
-  // Only those among the selection, of which any that fail `filter` may be left out.
+  // Those among the selection as a query sees them. Any that fail `filter` may be left out.
   std::unique_ptr<BatchReader> Read(const datafile::RowSelection& selection,
                                     const std::vector<size_t>& columns,
                                     const Predicate& filter = {}) const;
 
  private:
+  std::unique_ptr<BatchReader> ReadStored(const datafile::RowSelection& selection,
+                                          const std::vector<size_t>& columns,
+                                          const Predicate& filter) const;
+
   SnapshotPtr snapshot_;
   std::string path_;
   datafile::ParquetReader parquet_;

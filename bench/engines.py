@@ -342,7 +342,8 @@ class Sail(Library):
 
 @cache
 def duckdb_connection() -> duckdb.DuckDBPyConnection:
-    return duckdb.connect(config={"threads": CORES, "autoinstall_known_extensions": False})
+    connection = duckdb.connect(config={"threads": CORES, "autoinstall_known_extensions": False})
+    return connection.execute("SET enable_progress_bar = false")
 
 
 class DuckDb(Library):

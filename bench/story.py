@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from statistics import median
 from typing import NamedTuple
 
 import pyarrow.parquet as pq
@@ -20,8 +21,8 @@ from tools.harness.customer import business_key, customer_file
 
 # An engine that takes longer than this over a workload is timed only once.
 PATIENCE_SECONDS = 5
-# Steps that take milliseconds are repeated this many times in each round.
-QUICK_REPEATS = 5
+# A step that takes less than this is repeated in each round.
+QUICK_SECONDS, QUICK_REPEATS = 1, 5
 COPY_ON_WRITE = (Step.UPDATE, Step.DELETE, Step.UPDATE_ALL)
 
 
@@ -87,7 +88,7 @@ class Story:
         self._repeat(Step.COUNT, QUICK_REPEATS)
         self._repeat(Step.LOOKUP, QUICK_REPEATS)
         for step in COPY_ON_WRITE:
-            self._repeat(step)
+            self._repeat(step, 1 if step == Step.UPDATE_ALL else QUICK_REPEATS)
         for engine in self._engines:
             self._compare(engine, self._loads[engine], self._expected[engine])
         self._prepare(Step.ALLOW_MERGE_ON_READ)
@@ -122,8 +123,10 @@ class Story:
         able = [engine for engine in self._engines if engine.supports(step)]
         for number in range(count):
             first = 3 * number % len(able)
+            patience = PATIENCE_SECONDS if number < self._rounds else QUICK_SECONDS
             for engine in able[first:] + able[:first]:
-                if min(self.records[workload][engine].seconds, default=0) < PATIENCE_SECONDS:
+                seconds = self.records[workload][engine].seconds
+                if not seconds or median(seconds) < patience:
                     yield engine, number
 
     def _repeat(self, step: Step, times: int = 1) -> None:

@@ -10,6 +10,7 @@
 #include "datafile/chunk_encoder.h"
 #include "datafile/codecs.h"
 #include "datafile/rle.h"
+#include "datafile/snappy.h"
 #include "datafile/value_encodings.h"
 #include "sandur/error.h"
 
@@ -138,10 +139,14 @@ std::string_view PageCodec::Decompress(std::string_view stored, int64_t size) {
   if (codec_ == nullptr) return stored;
   scratch_.Rewind(0);
   Check(scratch_.Reserve(size));
-  const auto made =
-      codec_->Decompress(std::ssize(stored), reinterpret_cast<const uint8_t*>(stored.data()), size,
-                         scratch_.mutable_data());
-  Require(made.ok() && *made == size);
+  if (codec_->compression_type() == arrow::Compression::SNAPPY) {
+    DecodeSnappy(stored, {scratch_.mutable_data_as<char>(), static_cast<size_t>(size)});
+  } else {
+    const auto made =
+        codec_->Decompress(std::ssize(stored), reinterpret_cast<const uint8_t*>(stored.data()),
+                           size, scratch_.mutable_data());
+    Require(made.ok() && *made == size);
+  }
   scratch_.UnsafeAdvance(size);
   return View(scratch_);
 }

@@ -9,6 +9,7 @@
 
 #include "datafile/arrow_bridge.h"
 #include "datafile/codecs.h"
+#include "datafile/snappy.h"
 #include "sandur/error.h"
 
 namespace sandur::datafile {
@@ -64,6 +65,56 @@ std::shared_ptr<arrow::io::InputStream> OpenRun(const SourceFile& file, const Pa
                                                        range, range->size()));
 }
 
+// Decodes the pages that `stored` leaves compressed. Like Arrow's, a page lasts until the next.
+class SnappyPages final : public parquet::PageReader {
+ public:
+  explicit SnappyPages(std::unique_ptr<parquet::PageReader> stored) : stored_(std::move(stored)) {}
+
+  void set_max_page_header_size(uint32_t size) override { stored_->set_max_page_header_size(size); }
+
+  std::shared_ptr<parquet::Page> NextPage() override {
+    std::shared_ptr<parquet::Page> page = stored_->NextPage();
+    if (const auto* v1 = dynamic_cast<const parquet::DataPageV1*>(page.get())) {
+      return std::make_shared<parquet::DataPageV1>(
+          Decode(*v1, 0, v1->uncompressed_size()), v1->num_values(), v1->encoding(),
+          v1->definition_level_encoding(), v1->repetition_level_encoding(),
+          v1->uncompressed_size());
+    }
+    if (const auto* entries = dynamic_cast<const parquet::DictionaryPage*>(page.get())) {
+      return std::make_shared<parquet::DictionaryPage>(Decode(*entries, 0, std::nullopt),
+                                                       entries->num_values(), entries->encoding());
+    }
+    const auto* v2 = dynamic_cast<const parquet::DataPageV2*>(page.get());
+    if (v2 == nullptr || !v2->is_compressed()) return page;
+    const int32_t definitions = v2->definition_levels_byte_length();
+    const int32_t repetitions = v2->repetition_levels_byte_length();
+    return std::make_shared<parquet::DataPageV2>(
+        Decode(*v2, int64_t{definitions} + repetitions, v2->uncompressed_size()), v2->num_values(),
+        v2->num_nulls(), v2->num_rows(), v2->encoding(), definitions, repetitions,
+        v2->uncompressed_size());
+  }
+
+ private:
+  // The page's first `plain` bytes are not compressed.
+  std::shared_ptr<arrow::Buffer> Decode(const parquet::Page& page, int64_t plain,
+                                        std::optional<int64_t> declared) {
+    const auto wrong_size = [] { return Error(errc::kCorruptFile, "a page has the wrong size"); };
+    if (plain < 0 || plain > page.size()) throw wrong_size();
+    const std::string_view packed = std::string_view(*page.buffer()).substr(plain);
+    // Some writers store no bytes for no values.
+    const size_t size = packed.empty() ? 0 : SnappySize(packed);
+    const int64_t total = plain + static_cast<int64_t>(size);
+    if (total != declared.value_or(total)) throw wrong_size();
+    Check(decoded_->Resize(total, /*shrink_to_fit=*/false));
+    std::copy_n(page.data(), plain, decoded_->mutable_data());
+    if (!packed.empty()) DecodeSnappy(packed, decoded_->mutable_span_as<char>().subspan(plain));
+    return decoded_;
+  }
+
+  std::unique_ptr<parquet::PageReader> stored_;
+  std::shared_ptr<arrow::ResizableBuffer> decoded_ = Unwrap(arrow::AllocateResizableBuffer(0));
+};
+
 }  // namespace
 
 std::unique_ptr<parquet::ColumnDescriptor> DescribeLeaf(const StoredField& leaf) {
@@ -84,14 +135,17 @@ PageSource::PageSource(const SourceFile& file, const StoredChunk& chunk,
   parquet::ReaderProperties properties;
   properties.set_page_checksum_verification(true);
   const Codec& codec = CodecNumbered(chunk.metadata.RequiredInt(column_metadata::kCodec));
-  pages_ = Open(OpenRun(file, run), chunk.value_count, codec.compression, properties, column,
-                file.compresses_every_page());
+  const bool is_snappy = codec.compression == arrow::Compression::SNAPPY;
+  pages_ = Open(OpenRun(file, run), chunk.value_count,
+                is_snappy ? arrow::Compression::UNCOMPRESSED : codec.compression, properties,
+                column, file.compresses_every_page());
   pages_->set_data_page_filter([this](const parquet::DataPageStats& page) {
     // Also one without values, which Arrow's readers would take for the end of the chunk.
     const bool unwanted = page.num_values <= unwanted_values_;
     if (unwanted) unwanted_values_ -= page.num_values;
     return unwanted;
   });
+  if (is_snappy) pages_ = std::make_unique<SnappyPages>(std::move(pages_));
   first_ = Fetch();
 }
 

@@ -42,7 +42,7 @@ int64_t LongMember(const Json& member, std::string_view key) {
 Error Corrupt(std::string message) { return {errc::kCorruptMetadata, std::move(message)}; }
 
 Error InFile(const Error& error, std::string_view path) {
-  if (error.message().contains(path)) return error;
+  if (error.code() == errc::kCancelled || error.message().contains(path)) return error;
   return Error(error.code(), Format("cannot read {}: {}", path, error.message()))
       .Hint(error.hint());
 }

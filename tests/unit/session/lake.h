@@ -67,6 +67,8 @@ class Lake {
   // Runs one statement from the starting state, and returns its error.
   std::optional<Error> Attempt(const std::string& statement, FaultyDisk::Hook hook) {
     Reset();
+    // A new value gives it a new storage, which remembers no metadata and so makes the same calls.
+    session_.SetConf("test.attempt", std::to_string(++attempts_));
     try {
       disk_.Watch(std::move(hook), [&] { session_.Sql(statement); });
     } catch (const Error& error) {
@@ -149,6 +151,7 @@ class Lake {
   Session session_ = Connect();
   Session other_ = Connect();
   DiskImage start_;
+  int attempts_ = 0;
 };
 
 }  // namespace sandur::test

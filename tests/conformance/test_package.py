@@ -206,3 +206,9 @@ def test_ray_is_an_extra_that_the_command_asks_for(wheel, tmp_path):
     assert done.returncode == 1
     assert "Inserted 5 rows" in done.stderr
     assert "[UNSUPPORTED_FEATURE] the executor `ray` needs the package ray" in done.stderr
+
+
+def test_a_worker_from_the_wheel_knows_its_build(wheel, tmp_path):
+    script = "from sandur import _native; print(_native.run_task(b'other', b'', 1).decode())"
+    answer = run(wheel / "python", "-c", script, cwd=tmp_path)
+    assert re.fullmatch(r"Sandur [\d.]+, build [0-9a-f]{16,}", answer.strip())

@@ -175,17 +175,23 @@ def test_writers_beside_compaction_lose_no_update_and_no_row(sandur, layout):
         "REORG TABLE t APPLY (PURGE)",
         "CALL system.rewrite_manifests('t')",
     ]
-    done = threading.Event()
+    done, compacted = threading.Event(), threading.Event()
 
     def compact():
-        reports = []
         while not done.is_set():
             try:
-                reports.append(sandur.run(script=";".join(statements)).stderr)
+                if "removed" in sandur.run(script=";".join(statements)).stderr:
+                    compacted.set()
             except SandurError as error:
                 if error.code != "CONCURRENT_MODIFICATION":
                     raise
-        return reports
+
+    def entries(number):
+        """The last waits, or quick writers could win every race."""
+        *first, last = ledger.entries(number, 5)
+        yield from first
+        compacted.wait(120)
+        yield last
 
     eager = Sandur(
         sandur.warehouse,
@@ -197,7 +203,7 @@ def test_writers_beside_compaction_lose_no_update_and_no_row(sandur, layout):
     with ThreadPoolExecutor(4) as pool:
         compactor = pool.submit(compact)
         writers = [
-            pool.submit(ledger.write, writer, "t", ledger.entries(number, 4))
+            pool.submit(ledger.write, writer, "t", entries(number))
             for number, writer in enumerate([sandur, sandur, eager], 1)
         ]
         try:
@@ -205,4 +211,5 @@ def test_writers_beside_compaction_lose_no_update_and_no_row(sandur, layout):
         finally:
             done.set()
     assert sandur.records("SELECT id, balance FROM t ORDER BY id") == ledger.rows_after(committed)
-    assert any("removed" in report for report in compactor.result())
+    compactor.result()
+    assert compacted.is_set()
